@@ -1,0 +1,246 @@
+/* Thalweg's whole public interface: an asynchronous runtime for data-parallel kernels.
+ *
+ * Rules for every function:
+ * - Whatever the host can observe is what running every launch in order would give. No program needs tw_sync to be
+ *   correct.
+ * - A call that fails returns its status and leaves a message in tw_last_error(). A refused call changes nothing.
+ * - A "wait" also returns the first fault of finished work that nobody has been told of yet. It still delivers its
+ *   data, and the context goes on working.
+ * - Any thread may call a context. Fields, modules and futures may be destroyed while work that uses them is queued.
+ * - Pointers given to a call are not kept after it returns, unless its contract says so. */
+#ifndef THALWEG_H
+#define THALWEG_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define TW_VERSION "0.1.0"
+#define TW_API __attribute__((visibility("default")))
+
+enum { TW_MAX_AXES = 8 };
+
+typedef struct tw_context tw_context;
+typedef struct tw_module tw_module;
+typedef struct tw_kernel tw_kernel;
+typedef struct tw_field tw_field;
+typedef struct tw_future tw_future;
+
+/* ---- Errors ---- */
+
+typedef enum tw_status {
+  TW_OK = 0,
+  TW_ERROR_ARGUMENT = 1, /* the call's arguments, or a launch's, are wrong */
+  TW_ERROR_SOURCE = 2,   /* the kernel text is wrong; the message gives file, line and column */
+  TW_ERROR_MEMORY = 3,
+  TW_ERROR_BACKEND = 4,  /* the back end is absent, or the system refused it something */
+  TW_ERROR_INTERNAL = 5, /* a bug in Thalweg */
+  /* Faults: these come back from a wait. */
+  TW_ERROR_COMPILE = 6, /* a launch could not be compiled, and did not run */
+  TW_ERROR_RANGE = 7,   /* an index was out of range: the read gave zero, or the write was dropped */
+  TW_ERROR_DIVISION = 8,
+  TW_ERROR_ASSERT = 9
+} tw_status;
+
+/* The message of the calling thread's last failed call. Valid until its next one; never NULL. */
+TW_API const char *tw_last_error(void);
+
+/* The version of the library that is loaded, as TW_VERSION spells it. */
+TW_API const char *tw_version(void);
+
+/* Frees text that the library returned. Accepts NULL. */
+TW_API void tw_text_free(char *text);
+
+/* ---- Contexts ---- */
+
+typedef enum tw_pass {
+  TW_PASS_DEAD_STORES = 1 << 0,
+  TW_PASS_FUSION = 1 << 1,
+  TW_PASS_REORDER = 1 << 2 /* without it, tasks run in launch order and only neighbours fuse */
+} tw_pass;
+
+/* Zero is the default of every member. Start from `tw_options options = {.size = sizeof options};`.
+ * An environment variable named here overrides its member, unless it is empty. */
+typedef struct tw_options {
+  size_t size;
+  const char *backend;  /* THALWEG_BACKEND: "cpu" (default) or "reference"; there is no fallback */
+  const char *cache;    /* THALWEG_CACHE: the code cache's folder */
+  const char *compiler; /* THALWEG_CC: the C compiler's name or path; "cc" by default */
+  /* Takes what kernels print, on the launching thread, before the launch returns. NULL writes to stdout. */
+  void (*print)(void *user, const char *text, size_t length);
+  void *print_user;
+  uint64_t seed;            /* of kernels' random numbers */
+  int32_t threads;          /* THALWEG_THREADS: CPU threads, the caller's included; one a usable core by default */
+  int32_t window;           /* launches held before a flush: 256 by default, 4096 at most */
+  uint32_t disabled_passes; /* tw_pass bits */
+  bool sync;                /* THALWEG_ASYNC=0: no graph; each launch runs before it returns */
+  bool unbound;             /* THALWEG_BIND=0: do not bind worker threads to cores */
+  bool force_passes;        /* make every legal transformation at once, whatever it costs to compile */
+  bool check_plans;         /* run the plan checker on every plan, as debug builds always do */
+} tw_options;
+
+/* Creates a context, which the caller owns. `options` may be NULL. */
+TW_API tw_status tw_context_create(const tw_options *options, tw_context **context);
+
+/* A wait: finishes all work, then destroys the context and everything made from it, whatever the status.
+ * No other thread may be using it. Accepts NULL. */
+TW_API tw_status tw_context_destroy(tw_context *context);
+
+/* Describes the back end and the machine in a few lines. The caller frees the text with tw_text_free. */
+TW_API tw_status tw_context_describe(tw_context *context, char **text);
+
+/* Totals since the context was created. */
+typedef struct tw_stats {
+  size_t size; /* set by the caller to sizeof(tw_stats) */
+  uint64_t launches;
+  uint64_t tasks_offloaded; /* the launches' tasks, before any pass */
+  uint64_t tasks_run;       /* tasks given to the back end, after the passes */
+  uint64_t compiles;        /* tasks that the compiler built */
+  uint64_t cache_loads;     /* tasks that the disk cache had */
+  uint64_t plan_hits, plan_misses;
+  uint64_t host_waits;      /* times the host had to ask for completion */
+  uint64_t stores_removed;  /* outputs of tasks that were dead */
+  uint64_t tasks_removed;   /* tasks all of whose outputs were dead */
+  uint64_t tasks_fused;     /* tasks merged into an earlier one */
+  uint64_t tasks_reordered; /* tasks moved past another one, to be fused */
+  uint64_t tasks_shared;    /* tasks offered to worker threads; tiny ones are not */
+} tw_stats;
+
+/* Fills `stats`. Does not flush or wait: call tw_sync first to count all that was launched. */
+TW_API tw_status tw_context_stats(tw_context *context, tw_stats *stats);
+
+/* ---- Fields ---- */
+
+typedef enum tw_type { TW_I8 = 1, TW_I16, TW_I32, TW_I64, TW_U8, TW_U16, TW_U32, TW_U64, TW_F32, TW_F64 } tw_type;
+
+/* What a field holds. Start from `tw_field_info info = {.size = sizeof info};`. */
+typedef struct tw_field_info {
+  size_t size;
+  tw_type type;
+  int32_t components; /* values in a cell; 0 means 1 */
+  int32_t axes;
+  bool apart; /* each component lies in a plane of its own, not interleaved */
+  bool array; /* the extents are arguments: kernels compiled for one array serve all. No offsets, never apart */
+  int64_t shape[TW_MAX_AXES];
+  int64_t offset[TW_MAX_AXES]; /* each axis's first index */
+} tw_field_info;
+
+/* Creates a row-major scalar field of zeros. `name` appears in messages, and may be NULL. The context owns the
+ * field until tw_field_destroy. Trees of SNodes are declared in a module's text. */
+TW_API tw_status tw_field_create(tw_context *context, const char *name, tw_type type, int axes, const int64_t *shape,
+                                 tw_field **field);
+
+/* As tw_field_create, for vector fields, offsets and arrays. */
+TW_API tw_status tw_field_create_from(tw_context *context, const char *name, const tw_field_info *info,
+                                      tw_field **field);
+
+/* Gives up the handle; the memory goes when queued work is done with it. Does not wait. Accepts NULL. */
+TW_API void tw_field_destroy(tw_field *field);
+
+/* Fills `info`, whose size the caller has set. */
+TW_API tw_status tw_field_describe(const tw_field *field, tw_field_info *info);
+
+/* Waits: copy the whole field out or in, as row-major cells with their components together, whatever its layout.
+ * `bytes` must be exactly that size. They wait only for tasks that conflict on this field. */
+TW_API tw_status tw_field_read(tw_field *field, void *data, size_t bytes);
+TW_API tw_status tw_field_write(tw_field *field, const void *data, size_t bytes);
+
+/* A wait: reads one cell, all its components. `index` has one entry an axis, and may be NULL with no axes. */
+TW_API tw_status tw_field_get(tw_field *field, const int64_t *index, void *value, size_t bytes);
+
+/* Writes one cell, in order with the launches. It does not wait: behind queued work it is itself queued. */
+TW_API tw_status tw_field_set(tw_field *field, const int64_t *index, const void *value, size_t bytes);
+
+/* ---- Modules and kernels ---- */
+
+/* Parses and checks `source`, and creates the fields that it declares. `name` is the file name in messages.
+ * Nothing is compiled yet. The context owns the module until tw_module_destroy. */
+TW_API tw_status tw_module_load(tw_context *context, const char *name, const char *source, tw_module **module);
+
+/* Gives up the module and its kernels. Does not wait. Accepts NULL. */
+TW_API void tw_module_destroy(tw_module *module);
+
+/* Finds a kernel or a program. The module owns it. */
+TW_API tw_status tw_module_kernel(tw_module *module, const char *name, tw_kernel **kernel);
+
+/* Finds a field that the module declares. The handle outlives the module, until a tw_field_destroy for each call of
+ * this function, or the context's end. */
+TW_API tw_status tw_module_field(tw_module *module, const char *name, tw_field **field);
+
+/* ---- Launches ---- */
+
+typedef enum tw_arg_kind { TW_ARG_SCALAR = 1, TW_ARG_FIELD = 2 } tw_arg_kind;
+
+/* Make these with the tw_arg_ functions. A scalar's type must be its parameter's. */
+typedef struct tw_arg {
+  tw_arg_kind kind;
+  tw_type type;
+  union {
+    int64_t i;
+    uint64_t u;
+    float f32;
+    double f64;
+    tw_field *field;
+  } as;
+} tw_arg;
+
+#define TW_DEFINE_ARG(name, c_type, arg_kind, arg_type, member)                                                        \
+  static inline tw_arg tw_arg_##name(c_type value) {                                                                   \
+    tw_arg arg = {arg_kind, arg_type, {0}};                                                                            \
+    arg.as.member = value;                                                                                             \
+    return arg;                                                                                                        \
+  }
+TW_DEFINE_ARG(i8, int8_t, TW_ARG_SCALAR, TW_I8, i)
+TW_DEFINE_ARG(i16, int16_t, TW_ARG_SCALAR, TW_I16, i)
+TW_DEFINE_ARG(i32, int32_t, TW_ARG_SCALAR, TW_I32, i)
+TW_DEFINE_ARG(i64, int64_t, TW_ARG_SCALAR, TW_I64, i)
+TW_DEFINE_ARG(u8, uint8_t, TW_ARG_SCALAR, TW_U8, u)
+TW_DEFINE_ARG(u16, uint16_t, TW_ARG_SCALAR, TW_U16, u)
+TW_DEFINE_ARG(u32, uint32_t, TW_ARG_SCALAR, TW_U32, u)
+TW_DEFINE_ARG(u64, uint64_t, TW_ARG_SCALAR, TW_U64, u)
+TW_DEFINE_ARG(f32, float, TW_ARG_SCALAR, TW_F32, f32)
+TW_DEFINE_ARG(f64, double, TW_ARG_SCALAR, TW_F64, f64)
+TW_DEFINE_ARG(field, tw_field *, TW_ARG_FIELD, TW_U64, field)
+#undef TW_DEFINE_ARG
+
+/* Checks and copies the arguments, queues the launch and returns. It blocks only when the kernel prints, in sync
+ * mode, or while too much work is in flight; it reports no faults. With a non-NULL `future` it also gives a future
+ * for the launch's end and result, which the context owns until tw_future_destroy. */
+TW_API tw_status tw_launch_async(tw_kernel *kernel, const tw_arg *args, size_t count, tw_future **future);
+
+/* Starts all queued launches, without waiting for them or for their compiles. */
+TW_API tw_status tw_flush(tw_context *context);
+
+/* A wait: finishes all launches. */
+TW_API tw_status tw_sync(tw_context *context);
+
+/* A wait: copies the launch's result, whose size `bytes` must be (0 for a kernel with none). May be repeated. */
+TW_API tw_status tw_future_get(tw_future *future, void *result, size_t bytes);
+
+/* Flushes, and tells whether tw_future_get would return at once. */
+TW_API tw_status tw_future_poll(tw_future *future, bool *ready);
+
+/* Does not wait, and does not cancel the launch. Accepts NULL. */
+TW_API void tw_future_destroy(tw_future *future);
+
+/* ---- Seeing inside ---- */
+
+typedef enum tw_format { TW_FORMAT_TEXT = 0, TW_FORMAT_DOT = 1 } tw_format;
+
+/* Explains the launches not yet flushed: each task's TaskMeta, the graph before and after the passes, why neighbours
+ * did not fuse, and the plan. Runs nothing. The caller frees the text with tw_text_free. */
+TW_API tw_status tw_explain(tw_context *context, tw_format format, char **text);
+
+/* As tw_explain, for the launches of the module's program `program`. NULL means `main`, or else the only program, or
+ * else each kernel once over stand-in fields, where parameters of one name share a field. */
+TW_API tw_status tw_module_explain(tw_module *module, const char *program, tw_format format, char **text);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,199 @@
+/* The IR: structured control flow over scalar SSA values, mutable locals and field accesses.
+ *
+ * A value is visible after its definition, in its own block and those nested in it. There are no phis: a value that
+ * leaves a block does so through a local. Vectors are scalars here, and functions are inlined. */
+#ifndef SFG_IR_IR_H
+#define SFG_IR_IR_H
+
+#include "sfg/base/arena.h"
+#include "sfg/ir/layout.h"
+
+/* Operands that an arithmetic op takes. All have one type, which is the result's, except for a comparison. */
+enum {
+  IR_ON_INTEGERS = 1 << 0,
+  IR_ON_FLOATS = 1 << 1,
+  IR_ON_BOOLS = 1 << 2,
+  IR_ON_NUMBERS = IR_ON_INTEGERS | IR_ON_FLOATS,
+  IR_ON_BITS = IR_ON_INTEGERS | IR_ON_BOOLS,
+  IR_COMPARES = 1 << 3,
+  IR_PURE = 1 << 4,    /* a function of its operands and immediates alone */
+  IR_LIBRARY = 1 << 5, /* on floats, the C library's function of that name; its last bits are the library's */
+  IR_EFFECT = 1 << 6,  /* must stay though its value is unused */
+  IR_NESTS = 1 << 7    /* has blocks */
+};
+
+/* X(op, name, operand count or -1, flags) */
+#define IR_OPS(X)                                                                                                      \
+  X(CONST, "const", 0, IR_PURE)     /* `bits` */                                                                       \
+  X(PARAM, "param", 0, IR_PURE)     /* the scalar parameter `param` */                                                 \
+  X(BEGIN, "begin", 0, IR_PURE)     /* field `param`'s first index on axis `part`: i32 or i64 */                       \
+  X(END, "end", 0, IR_PURE)         /* one past its last */                                                            \
+  X(INDEX, "index", 0, IR_PURE)     /* loop `target`'s index on axis `part`, in the type of its bounds */              \
+  X(CAST, "cast", 1, IR_PURE)       /* wraps between integers; saturates from floats; to bool is != 0 */               \
+  X(BITCAST, "bitcast", 1, IR_PURE) /* between numbers of one size */                                                  \
+  X(SELECT, "select", 3, IR_PURE)   /* a bool and two values, both already computed */                                 \
+  X(NEG, "neg", 1, IR_PURE | IR_ON_NUMBERS)                                                                            \
+  X(NOT, "not", 1, IR_PURE | IR_ON_BITS)                                                                               \
+  X(ABS, "abs", 1, IR_PURE | IR_ON_NUMBERS)                                                                            \
+  X(POPCOUNT, "popcount", 1, IR_PURE | IR_ON_INTEGERS)                                                                 \
+  X(CLZ, "clz", 1, IR_PURE | IR_ON_INTEGERS) /* of 0: the type's width */                                              \
+  X(SQRT, "sqrt", 1, IR_PURE | IR_ON_FLOATS)                                                                           \
+  X(FLOOR, "floor", 1, IR_PURE | IR_ON_FLOATS)                                                                         \
+  X(CEIL, "ceil", 1, IR_PURE | IR_ON_FLOATS)                                                                           \
+  X(ROUND, "round", 1, IR_PURE | IR_ON_FLOATS) /* halves away from zero */                                             \
+  X(SIN, "sin", 1, IR_PURE | IR_ON_FLOATS | IR_LIBRARY)                                                                \
+  X(COS, "cos", 1, IR_PURE | IR_ON_FLOATS | IR_LIBRARY)                                                                \
+  X(TAN, "tan", 1, IR_PURE | IR_ON_FLOATS | IR_LIBRARY)                                                                \
+  X(ASIN, "asin", 1, IR_PURE | IR_ON_FLOATS | IR_LIBRARY)                                                              \
+  X(ACOS, "acos", 1, IR_PURE | IR_ON_FLOATS | IR_LIBRARY)                                                              \
+  X(ATAN, "atan", 1, IR_PURE | IR_ON_FLOATS | IR_LIBRARY)                                                              \
+  X(TANH, "tanh", 1, IR_PURE | IR_ON_FLOATS | IR_LIBRARY)                                                              \
+  X(EXP, "exp", 1, IR_PURE | IR_ON_FLOATS | IR_LIBRARY)                                                                \
+  X(LOG, "log", 1, IR_PURE | IR_ON_FLOATS | IR_LIBRARY)                                                                \
+  X(ATAN2, "atan2", 2, IR_PURE | IR_ON_FLOATS | IR_LIBRARY)                                                            \
+  X(POW, "pow", 2, IR_PURE | IR_ON_NUMBERS | IR_LIBRARY) /* an integer to a negative power is 0, but for 1 and -1 */   \
+  X(ADD, "add", 2, IR_PURE | IR_ON_NUMBERS)                                                                            \
+  X(SUB, "sub", 2, IR_PURE | IR_ON_NUMBERS)                                                                            \
+  X(MUL, "mul", 2, IR_PURE | IR_ON_NUMBERS)                                                                            \
+  X(DIV, "div", 2, IR_PURE | IR_ON_FLOATS)                                                                             \
+  X(FLOORDIV, "floordiv", 2, IR_PURE | IR_ON_INTEGERS) /* by zero: zero, and a fault */                                \
+  X(MOD, "mod", 2, IR_PURE | IR_ON_INTEGERS)           /* the divisor's sign; by zero likewise */                      \
+  X(MIN, "min", 2, IR_PURE | IR_ON_NUMBERS)            /* b < a || a != a ? b : a */                                   \
+  X(MAX, "max", 2, IR_PURE | IR_ON_NUMBERS)            /* b > a || a != a ? b : a */                                   \
+  X(AND, "and", 2, IR_PURE | IR_ON_BITS)                                                                               \
+  X(OR, "or", 2, IR_PURE | IR_ON_BITS)                                                                                 \
+  X(XOR, "xor", 2, IR_PURE | IR_ON_BITS)                                                                               \
+  X(SHL, "shl", 2, IR_PURE | IR_ON_INTEGERS) /* counts are masked to the type's width */                               \
+  X(SHR, "shr", 2, IR_PURE | IR_ON_INTEGERS) /* arithmetic for signed types */                                         \
+  X(EQ, "eq", 2, IR_PURE | IR_ON_NUMBERS | IR_ON_BOOLS | IR_COMPARES)                                                  \
+  X(NE, "ne", 2, IR_PURE | IR_ON_NUMBERS | IR_ON_BOOLS | IR_COMPARES)                                                  \
+  X(LT, "lt", 2, IR_PURE | IR_ON_NUMBERS | IR_COMPARES)                                                                \
+  X(LE, "le", 2, IR_PURE | IR_ON_NUMBERS | IR_COMPARES)                                                                \
+  X(FMA, "fma", 3, IR_PURE | IR_ON_FLOATS)                                                                             \
+  /* A local of `type`, zero each time this runs: a scalar if `part` is 0, or else an array of `part` elements.        \
+   * Its accesses name it in `target`; their operands are an index (for an array), then the value (if any). */         \
+  X(LOCAL, "local", 0, 0)                                                                                              \
+  X(GET, "get", -1, 0)                                                                                                 \
+  X(SET, "set", -1, IR_EFFECT)                                                                                         \
+  X(UPDATE, "update", -1, IR_EFFECT) /* as ATOMIC, since a parallel loop may share the local */                        \
+  /* Component `part` of field `param`. Operands: an index for each axis, then the value (if any).                     \
+   * Every index, a local's too, is an i32 or an i64. */                                                               \
+  X(LOAD, "load", -1, 0)                                                                                               \
+  X(STORE, "store", -1, IR_EFFECT)                                                                                     \
+  X(ATOMIC, "atomic", -1, IR_EFFECT)    /* cell = cell `combine` value (ADD MUL MIN MAX AND OR XOR); gives the old */  \
+  X(IF, "if", 1, IR_NESTS)              /* `body`, or else `other` */                                                  \
+  X(BLOCK, "block", 0, IR_NESTS)        /* a region that LEAVE can end */                                              \
+  X(LEAVE, "leave", 0, IR_EFFECT)       /* goes on after the enclosing BLOCK `target`; never out of a PARALLEL */      \
+  X(LOOP, "loop", 0, IR_NESTS)          /* repeats until something is left */                                          \
+  X(FOR, "for", 2, IR_NESTS)            /* begin and end, both i32 or both i64 */                                      \
+  X(PARALLEL, "parallel", -1, IR_NESTS) /* a begin and an end, likewise, for each of 1 to 8 axes */                    \
+  X(PRINT, "print", -1, IR_EFFECT)      /* `text`, with an operand for each IR_HOLE in it */                           \
+  X(ASSERT, "assert", -1, IR_EFFECT)    /* a bool, then as PRINT; `part` is the fault's tw_status */                   \
+  /* Only before ir_prepare: */                                                                                        \
+  X(RANDOM, "random", 0, IR_EFFECT)  /* a float in [0, 1), or any value of an integer type */                          \
+  X(RETURN, "return", -1, IR_EFFECT) /* the result's components; last in the kernel's own block */                     \
+  /* Only in lowered IR, where an access has one index, its element offset, and needs no check: */                     \
+  X(CHUNK, "chunk", 0, IR_PURE)      /* word `part` of the box that this call covers: begin and end by axis */         \
+  X(SWEEP, "sweep", 4, IR_NESTS)     /* a FOR with independent iterations; between its last two operands, `other`      \
+                                        may run in place of `body` */                                                  \
+  X(OUTPUT, "output", 1, IR_EFFECT)  /* sets word `part` of the call's outputs */                                      \
+  X(REPORT, "report", -1, IR_EFFECT) /* hands its operands to the host, for site `part` */
+
+typedef enum ir_op {
+#define IR_ENUMERATE(op, name, operands, flags) IR_##op,
+  IR_OPS(IR_ENUMERATE)
+#undef IR_ENUMERATE
+      IR_OP_COUNT
+} ir_op;
+
+typedef struct ir_op_info {
+  const char *name;
+  int operands;
+  unsigned flags;
+} ir_op_info;
+
+extern const ir_op_info ir_ops[IR_OP_COUNT];
+
+#define IR_HOLE '\x01'
+enum { IR_MAX_PRINTED = 256 }; /* values in one print or assert */
+
+/* Where an instruction came from: the kernel text, or what a frontend said it translated. */
+typedef struct ir_position {
+  const char *file, *kernel;
+  int line, column;
+} ir_position;
+
+typedef struct ir_inst ir_inst;
+typedef VECTOR(ir_inst *) ir_block;
+
+struct ir_inst {
+  ir_op op;
+  ir_type type; /* of the value, or IR_VOID */
+  int id;       /* unique in the function, below its id_count */
+  int arg_count;
+  ir_inst **args;
+  ir_word bits;
+  int param, part;
+  ir_op combine;
+  /* An access: its indices are in range. A division: its divisor is not zero. A cast in lowered IR: its operand is an
+   * index in range. A comparison in lowered IR: it is a range check, so all but surely true. */
+  bool proved;
+  ir_inst *target;
+  ir_block body, other;
+  const char *text;            /* a format, or else the user's name for the value, or NULL */
+  const ir_position *position; /* never NULL */
+};
+
+typedef enum ir_role {
+  IR_ROLE_ARGUMENT,
+  IR_ROLE_GLOBAL,   /* a field that the module declares, used by name */
+  IR_ROLE_SEED,     /* a u64 that differs with each launch */
+  IR_ROLE_RESULT,   /* a field with no axes that takes the result */
+  IR_ROLE_TEMPORARY /* a local or a value that crosses tasks */
+} ir_role;
+
+/* A kernel's parameters come in the order of their roles. A vector argument is one scalar for each component. */
+typedef struct ir_param {
+  const char *name;
+  ir_role role;
+  bool is_field;
+  ir_type type;            /* never bool */
+  int components, axes;    /* of a field */
+  int global;              /* for IR_ROLE_GLOBAL: its number among the module's fields, counted through the trees */
+  const ir_layout *layout; /* of a field, once specialised */
+} ir_param;
+
+/* A kernel or a task. */
+typedef struct ir_function {
+  const char *name;
+  const ir_position *position;
+  VECTOR(ir_param) params;
+  ir_type result_type; /* IR_VOID for none; never bool */
+  int result_count;
+  ir_block body;
+  int id_count;
+  bool lowered;
+} ir_function;
+
+static inline bool ir_has(const ir_inst *inst, unsigned flags) { return ir_ops[inst->op].flags & flags; }
+static inline bool ir_is_field_access(const ir_inst *inst) { return inst->op >= IR_LOAD && inst->op <= IR_ATOMIC; }
+static inline bool ir_is_local_access(const ir_inst *inst) { return inst->op >= IR_GET && inst->op <= IR_UPDATE; }
+static inline bool ir_is_division(const ir_inst *inst) { return inst->op == IR_FLOORDIV || inst->op == IR_MOD; }
+static inline bool ir_names_param(const ir_inst *inst) {
+  return (inst->op >= IR_PARAM && inst->op <= IR_END) || ir_is_field_access(inst);
+}
+/* Of an access to a field or a local: */
+static inline bool ir_writes(const ir_inst *access) { return access->op != IR_LOAD && access->op != IR_GET; }
+static inline int ir_index_count(const ir_inst *access) { return access->arg_count - ir_writes(access); }
+static inline ir_inst *ir_written(const ir_inst *access) { return access->args[access->arg_count - 1]; }
+
+/* Every instruction of a block in textual order, each before those nested in it. */
+ir_block ir_flatten(arena *arena, const ir_block *block);
+
+/* How often each instruction is an operand, by id. */
+int *ir_count_uses(arena *arena, const ir_function *function);
+
+/* A task's parallel loop, which is last in its body, or NULL for a serial task. */
+ir_inst *ir_task_loop(const ir_function *task);
+
+#endif
