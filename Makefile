@@ -1,0 +1,57 @@
+# Builds Thalweg. `make help` lists the targets and the variables.
+
+BUILD ?= build$(if $(SANITIZE),/$(SANITIZE))
+PREFIX ?= /usr/local
+CFLAGS ?= -O2 -g
+
+MAKEFLAGS += --no-builtin-rules --no-print-directory
+ifeq ($(MAKELEVEL),0)
+MAKEFLAGS += -j$(shell nproc)
+endif
+ifneq ($(filter clean,$(MAKECMDGOALS)),)
+.NOTPARALLEL:
+endif
+.DELETE_ON_ERROR:
+.SECONDARY:
+.DEFAULT_GOAL := all
+
+# The files under folders $1 whose names match $2.
+files_under = $(sort $(if $(wildcard $1),$(shell find $(wildcard $1) -name '$2' -not -name '.*')))
+objects_of = $(patsubst %.c,$(BUILD)/objects/%.o,$1)
+# Text as one shell word.
+quote = '$(subst ','\'',$1)'
+# A recipe's short name, in place of its command unless V=1.
+say = $(if $(V),,@printf '%-8s%s\n' $1 $(call quote,$2);)
+
+include mk/library.mk mk/programs.mk mk/install.mk mk/test.mk mk/lint.mk
+
+.PHONY: all packages clean help FORCE
+all: $(SHARED) $(STATIC) $(CLI)
+
+# Everything that compiles waits for this, so the question is asked once and before any other output.
+PACKAGE_GROUPS := $(sort $(patsubst test-%,test,$(filter run test test-% lint format perf,$(MAKECMDGOALS))))
+packages:
+	@$(if $(filter 0,$(MAKELEVEL)),$(if $(PACKAGE_GROUPS),CC=$(call quote,$(CC)) scripts/install-packages $(PACKAGE_GROUPS)))
+
+clean:
+	$(if $(wildcard $(BUILD)/Makefile),$(error BUILD=$(BUILD) holds sources, so it is not removed))
+	rm -rf $(BUILD)
+
+define HELP
+make             the shared and static libraries and the thalweg program
+make run         simulate, compare sync with async, and write a picture
+make test        every test: plain, under ASan and UBSan, under TSan, and installed
+make test-quick  the tests in one build only
+make test-long   thousands of random programs
+make lint        format, clang-tidy, shellcheck and include order (FILES="a.c b.c" for some)
+make format      format the C files in place (FILES too)
+make perf        the benchmarks (CASES="chain heat" for some)
+make install     into PREFIX (/usr/local), under DESTDIR
+make clean       remove the build folder
+
+BUILD=folder  DEBUG=1  SANITIZE=address|thread  CC=clang  CFLAGS=...  V=1
+endef
+help:
+	@: $(info $(HELP))
+
+-include $(call files_under,$(BUILD)/objects,*.d)

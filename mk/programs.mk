@@ -1,0 +1,31 @@
+# The programs that use only the public interface: the command line, the examples and the benchmarks.
+
+CLI := $(BUILD)/thalweg
+EXAMPLES := $(patsubst docs/%.c,$(BUILD)/%,$(wildcard docs/examples/*.c))
+PERF := $(BUILD)/perf/perf
+USE_SHARED := -L$(BUILD) -lthalweg -Wl,-rpath,'$$ORIGIN/..'
+
+# Static, so that it runs wherever it is installed.
+$(CLI): $(call objects_of,$(wildcard frontend/cli/*.c)) $(STATIC)
+	$(call say,LINK,$@) $(LINK) $^ $(LIBRARIES) -o $@
+
+$(BUILD)/examples/smoke: EXAMPLE_LIBRARIES := -lpng
+$(BUILD)/examples/%: $(BUILD)/objects/docs/examples/%.o $(SHARED)
+	@mkdir -p $(@D)
+	$(call say,LINK,$@) $(LINK) $< $(USE_SHARED) $(EXAMPLE_LIBRARIES) -lm -o $@
+
+# The hand-written loops get all that the compiler can give them, contraction and the widest vectors included.
+BASELINE_FLAGS := -O3 -march=native -fopenmp -ffp-contract=fast -fno-math-errno -fno-trapping-math \
+  $(if $(filter x86_64,$(shell uname -m)),-mprefer-vector-width=512)
+$(call objects_of,$(wildcard perf/openmp*.c)): private COMPILE += $(BASELINE_FLAGS)
+
+$(PERF): $(call objects_of,$(wildcard perf/*.c)) $(SHARED)
+	@mkdir -p $(@D)
+	$(call say,LINK,$@) $(LINK) -fopenmp $(filter %.o,$^) $(USE_SHARED) -lm -o $@
+
+.PHONY: run perf
+run: $(BUILD)/examples/smoke $(CLI)
+	$< docs/examples/smoke.tw $(BUILD)/smoke.png
+
+perf: $(PERF)
+	$< --json $(BUILD)/perf.json $(CASES)
