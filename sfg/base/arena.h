@@ -44,7 +44,7 @@ void *vector_grow(arena *arena, const void *items, int *capacity, size_t size);
 
 /* Points `item` at each element in turn. The body must not push to the vector. */
 #define EACH(item, vector)                                                                                             \
-  for (__typeof__(&(vector).items[0]) item = (vector).items; item && item < (vector).items + (vector).count; item++)
+  for (__auto_type item = (vector).items; item && item < (vector).items + (vector).count; item++)
 
 static inline int64_t min64(int64_t a, int64_t b) { return a < b ? a : b; }
 static inline int64_t max64(int64_t a, int64_t b) { return a > b ? a : b; }
