@@ -1,0 +1,161 @@
+/* A plain serial interpreter of whole, unoptimised kernels. */
+#include "backends/reference/interpret.h"
+
+#include "sfg/ir/evaluate.h"
+
+#include <string.h>
+
+typedef struct interpreter {
+  const interpreter_argument *arguments;
+  interpreter_report *report;
+  void *user;
+  ir_word *values;                      /* by id */
+  ir_word **storage;                    /* by id: a local's elements, or a loop's indices */
+  ir_word operands[IR_MAX_PRINTED + 1]; /* of the instruction being run, side by side */
+} interpreter;
+
+static ir_word operand(const interpreter *machine, const ir_inst *inst, int number) {
+  return machine->values[inst->args[number]->id];
+}
+
+static const ir_word *gather(interpreter *machine, const ir_inst *inst) {
+  for (int k = 0; k < inst->arg_count; k++) machine->operands[k] = operand(machine, inst, k);
+  return machine->operands;
+}
+
+/* Reports an access out of range, and gives its value. */
+static ir_word miss(interpreter *machine, const ir_inst *access) {
+  machine->report(machine->user, access, gather(machine, access));
+  return 0;
+}
+
+/* What a writing access leaves in a cell that held `old`. */
+static ir_word new_contents(const interpreter *machine, const ir_inst *access, ir_word old) {
+  ir_word value = machine->values[ir_written(access)->id];
+  if (access->op == IR_SET || access->op == IR_STORE) return value;
+  return ir_evaluate(access->combine, access->type, access->type, (ir_word[]){old, value});
+}
+
+static ir_word access_local(interpreter *machine, const ir_inst *access) {
+  ir_word *element = machine->storage[access->target->id];
+  if (access->target->part) {
+    ir_word index = operand(machine, access, 0);
+    if (index >= (ir_word)access->target->part) return miss(machine, access);
+    element += index;
+  }
+  ir_word old = *element;
+  if (ir_writes(access)) *element = new_contents(machine, access, old);
+  return old;
+}
+
+static ir_word access_field(interpreter *machine, const ir_inst *access) {
+  const interpreter_argument *field = &machine->arguments[access->param];
+  const ir_layout *layout = field->layout;
+  int64_t index[TW_MAX_AXES];
+  for (int axis = 0; axis < layout->axes; axis++) {
+    ir_word word = operand(machine, access, axis);
+    if (word - (ir_word)layout->axis[axis].begin >= (ir_word)layout->axis[axis].extent) return miss(machine, access);
+    index[axis] = (int64_t)word;
+  }
+  char *cell = (char *)field->base + ir_layout_offset(layout, index, access->part) * ir_type_size(layout->type);
+  ir_word old = access->op == IR_STORE ? 0 : ir_read(layout->type, cell);
+  if (ir_writes(access)) ir_write(layout->type, cell, new_contents(machine, access, old));
+  return old;
+}
+
+static ir_word bound(const interpreter *machine, const ir_inst *inst) {
+  const ir_axis *axis = &machine->arguments[inst->param].layout->axis[inst->part];
+  return ir_wrap(inst->type, (uint64_t)(axis->begin + (inst->op == IR_END ? axis->extent : 0)));
+}
+
+static ir_word compute(interpreter *machine, const ir_inst *inst) {
+  const ir_word *operands = gather(machine, inst);
+  if (ir_is_division(inst) && operands[1] == 0) machine->report(machine->user, inst, operands);
+  return ir_evaluate(inst->op, inst->type, inst->args[0]->type, operands);
+}
+
+/* Runs an instruction that goes on to the next one, and gives its value, if it has one. */
+static ir_word run_plain(interpreter *machine, const ir_inst *inst) {
+  switch (inst->op) {
+  case IR_CONST: return inst->bits;
+  case IR_PARAM: return machine->arguments[inst->param].scalar;
+  case IR_BEGIN:
+  case IR_END: return bound(machine, inst);
+  case IR_INDEX: return machine->storage[inst->target->id][inst->part];
+  case IR_LOCAL: memset(machine->storage[inst->id], 0, (size_t)max64(inst->part, 1) * sizeof(ir_word)); return 0;
+  case IR_GET:
+  case IR_SET:
+  case IR_UPDATE: return access_local(machine, inst);
+  case IR_LOAD:
+  case IR_STORE:
+  case IR_ATOMIC: return access_field(machine, inst);
+  case IR_PRINT: machine->report(machine->user, inst, gather(machine, inst)); return 0;
+  case IR_ASSERT:
+    if (!operand(machine, inst, 0)) machine->report(machine->user, inst, gather(machine, inst) + 1);
+    return 0;
+  default: return compute(machine, inst);
+  }
+}
+
+/* These return the BLOCK that is being left, or NULL. */
+static const ir_inst *run_block(interpreter *machine, const ir_block *block);
+
+/* A loop's bounds are values from outside it, which its body cannot change. */
+static const ir_inst *run_counted(interpreter *machine, const ir_inst *loop) {
+  ir_word *index = machine->storage[loop->id];
+  int axes = loop->arg_count / 2;
+  for (int axis = 0; axis < axes; axis++) {
+    index[axis] = operand(machine, loop, 2 * axis);
+    if ((int64_t)index[axis] >= (int64_t)operand(machine, loop, 2 * axis + 1)) return NULL;
+  }
+  for (;;) {
+    const ir_inst *left = run_block(machine, &loop->body);
+    if (left) return left;
+    int axis = axes - 1;
+    for (; axis >= 0 && ++index[axis] == operand(machine, loop, 2 * axis + 1); axis--)
+      index[axis] = operand(machine, loop, 2 * axis);
+    if (axis < 0) return NULL;
+  }
+}
+
+static const ir_inst *run_block(interpreter *machine, const ir_block *block) {
+  for (int k = 0; k < block->count; k++) {
+    const ir_inst *inst = block->items[k], *left = NULL;
+    switch (inst->op) {
+    case IR_LEAVE: return inst->target;
+    case IR_IF: left = run_block(machine, operand(machine, inst, 0) ? &inst->body : &inst->other); break;
+    case IR_BLOCK:
+      left = run_block(machine, &inst->body);
+      if (left == inst) left = NULL;
+      break;
+    case IR_LOOP:
+      while (!left) left = run_block(machine, &inst->body);
+      break;
+    case IR_FOR:
+    case IR_PARALLEL: left = run_counted(machine, inst); break;
+    default: machine->values[inst->id] = run_plain(machine, inst);
+    }
+    if (left) return left;
+  }
+  return NULL;
+}
+
+static void reserve_storage(arena *scratch, const ir_block *block, ir_word **storage) {
+  EACH (item, *block) {
+    const ir_inst *inst = *item;
+    if (inst->op == IR_LOCAL) storage[inst->id] = NEW_ARRAY(scratch, ir_word, max64(inst->part, 1));
+    if (inst->op == IR_FOR || inst->op == IR_PARALLEL)
+      storage[inst->id] = NEW_ARRAY(scratch, ir_word, inst->arg_count / 2);
+    reserve_storage(scratch, &inst->body, storage);
+    reserve_storage(scratch, &inst->other, storage);
+  }
+}
+
+void interpret(arena *scratch, const ir_function *kernel, const interpreter_argument *arguments,
+               interpreter_report *report, void *user) {
+  interpreter machine = {.arguments = arguments, .report = report, .user = user};
+  machine.values = NEW_ARRAY(scratch, ir_word, kernel->id_count);
+  machine.storage = NEW_ARRAY(scratch, ir_word *, kernel->id_count);
+  reserve_storage(scratch, &kernel->body, machine.storage);
+  run_block(&machine, &kernel->body);
+}
