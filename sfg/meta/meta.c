@@ -1,0 +1,184 @@
+/* TaskMeta: footprints from the bounds of indices, and inputs from field-value killing. */
+#include "sfg/meta/meta.h"
+
+#include "sfg/meta/killing.h"
+
+enum { MAX_FOOTPRINTS = 12, CLAMPS_FOLLOWED = 4 };
+
+typedef struct analysis {
+  arena *arena, *scratch;
+  facts facts;
+  killing killing;
+  const int *uses;
+  task_meta *meta;
+} analysis;
+
+static box whole_field(const analysis *self, int param) {
+  box whole = {.axes = self->facts.function->params.items[param].axes};
+  for (int k = 0; k < whole.axes; k++) {
+    interval range = axis_range(&self->facts, param, k);
+    whole.axis[k].begin = range.low;
+    whole.axis[k].end = range.high + 1;
+  }
+  return whole;
+}
+
+/* Accesses out of range touch nothing. */
+static box bounding_box(const analysis *self, const ir_inst *access) {
+  box result = whole_field(self, access->param);
+  for (int k = 0; k < result.axes; k++) {
+    interval index = fact_of(&self->facts, access->args[k])->range;
+    result.axis[k].begin = max64(result.axis[k].begin, index.low);
+    result.axis[k].end = min64(result.axis[k].end - 1, index.high) + 1;
+  }
+  return result;
+}
+
+/* Whether an access that ran in every iteration would touch every cell of its bounding box. */
+static bool fills_box(const analysis *self, const ir_inst *access) {
+  if (self->meta->loop && !self->meta->has_range) return false;
+  unsigned axes_used = 0;
+  for (int k = 0; k < ir_index_count(access); k++) {
+    const fact *index = fact_of(&self->facts, access->args[k]);
+    if (is_point(index->range)) continue;
+    const struct linear_term *term = &index->form.terms[0];
+    if (!index->exact || index->form.count != 1 || (term->factor != 1 && term->factor != -1)) return false;
+    if (term->atom->op != IR_INDEX || term->atom->target != self->meta->loop) return false;
+    if (axes_used >> term->atom->part & 1) return false;
+    axes_used |= 1U << term->atom->part;
+  }
+  return true;
+}
+
+/* Bounds `value` less the loop's index on `axis`, and returns whether the value follows that index. */
+static bool find_offset(const analysis *self, const ir_inst *value, int axis, int depth, interval *offset) {
+  const fact *known = fact_of(&self->facts, value);
+  if ((value->op == IR_MIN || value->op == IR_MAX) && depth < CLAMPS_FOLLOWED) {
+    interval a, b;
+    bool follows = find_offset(self, value->args[0], axis, depth + 1, &a);
+    follows |= find_offset(self, value->args[1], axis, depth + 1, &b);
+    int64_t (*pick)(int64_t, int64_t) = value->op == IR_MIN ? min64 : max64;
+    *offset = (interval){pick(a.low, b.low), pick(a.high, b.high)};
+    return follows;
+  }
+  if (known->exact && known->form.count == 1 && linear_factor(&known->form, self->meta->loop, axis) == 1) {
+    *offset = (interval){known->form.constant, known->form.constant};
+    return true;
+  }
+  const box *range = &self->meta->range;
+  if (__builtin_sub_overflow(known->range.low, range->axis[axis].end - 1, &offset->low)) offset->low = INT64_MIN;
+  if (__builtin_sub_overflow(known->range.high, range->axis[axis].begin, &offset->high)) offset->high = INT64_MAX;
+  return false;
+}
+
+static void absorb(footprint *into, const footprint *other) {
+  into->box = box_hull(&into->box, &other->box);
+  into->has_offset &= other->has_offset;
+  for (int k = 0; k < into->box.axes; k++)
+    into->offset[k] = (interval){min64(into->offset[k].low, other->offset[k].low),
+                                 max64(into->offset[k].high, other->offset[k].high)};
+}
+
+static void add_footprint(const analysis *self, state_use *use, access_kind kind, const ir_inst *access) {
+  footprint added = {kind, kind == ACCESS_REDUCE ? access->combine : IR_CONST, bounding_box(self, access)};
+  if (box_is_empty(&added.box)) return;
+  added.has_offset = self->meta->has_range && added.box.axes == self->meta->range.axes;
+  for (int k = 0; k < added.box.axes && added.has_offset; k++)
+    added.has_offset = find_offset(self, access->args[k], k, 0, &added.offset[k]);
+
+  /* Past the cap, footprints merge. A hull is more than was written, so it is no must-write. */
+  bool crowded = use->footprints.count >= MAX_FOOTPRINTS;
+  if (crowded && kind == ACCESS_MUST_WRITE) added.kind = ACCESS_MAY_WRITE;
+  EACH (old, use->footprints) {
+    if (old->kind != added.kind || old->combine != added.combine) continue;
+    if (crowded || box_contains(&old->box, &added.box) || box_contains(&added.box, &old->box)) {
+      absorb(old, &added);
+      return;
+    }
+  }
+  PUSH(self->arena, use->footprints, added);
+}
+
+static state_use analyse_place(const analysis *self, const ir_block *accesses) {
+  const ir_inst *first = accesses->items[0];
+  state_use use = {first->param, first->part, .owner = find_owner(&self->facts, self->meta->loop, accesses)};
+  box_set written_always = {0}, written_sometimes = {0};
+  bool is_read = false;
+  EACH (each, *accesses) {
+    const ir_inst *access = *each;
+    bool loads = access->op != IR_STORE;
+    is_read |= loads && self->killing.reaches[access->id];
+    use.is_loaded |= loads && self->uses[access->id];
+    use.is_output |= ir_writes(access);
+    if (access->op == IR_ATOMIC && !self->uses[access->id] && !use.owner.exists) {
+      add_footprint(self, &use, ACCESS_REDUCE, access);
+      continue;
+    }
+    if (loads && self->killing.reaches[access->id]) add_footprint(self, &use, ACCESS_READ, access);
+    if (!ir_writes(access)) continue;
+    bool fills = fills_box(self, access), always = fills && !self->killing.survives[access->id];
+    add_footprint(self, &use, always ? ACCESS_MUST_WRITE : ACCESS_MAY_WRITE, access);
+    box written = bounding_box(self, access);
+    if (!fills || box_is_empty(&written)) continue;
+    const box *kept = COPY_ARRAY(self->scratch, box, &written, 1);
+    PUSH(self->scratch, written_sometimes, kept);
+    if (always) PUSH(self->scratch, written_always, kept);
+  }
+  box whole = whole_field(self, use.param);
+  use.input = is_read                                                     ? INPUT_READ
+              : box_set_covers(self->scratch, &written_always, &whole)    ? INPUT_NONE
+              : box_set_covers(self->scratch, &written_sometimes, &whole) ? INPUT_SURVIVES
+                                                                          : INPUT_PARTIAL;
+  return use;
+}
+
+static void find_range(const analysis *self) {
+  task_meta *meta = self->meta;
+  meta->has_range = true;
+  meta->range.axes = meta->loop->arg_count / 2;
+  for (int k = 0; k < meta->loop->arg_count; k += 2) {
+    interval begin = fact_of(&self->facts, meta->loop->args[k])->range;
+    interval end = fact_of(&self->facts, meta->loop->args[k + 1])->range;
+    meta->has_range &= is_point(begin) && is_point(end);
+    meta->range.axis[k / 2].begin = begin.low;
+    meta->range.axis[k / 2].end = end.low;
+  }
+}
+
+const task_meta *analyse_task(arena *arena, struct arena *scratch, const ir_function *task, const known_param *known) {
+  task_meta *meta = NEW(arena, task_meta);
+  analysis self = {arena, scratch, facts_of(scratch, task, known), .uses = ir_count_uses(scratch, task), .meta = meta};
+  meta->loop = ir_task_loop(task);
+  if (meta->loop) find_range(&self);
+  if (meta->has_range && box_is_empty(&meta->range)) return meta;
+
+  ir_block all = ir_flatten(scratch, &task->body);
+  meta->size = all.count;
+  EACH (inst, all) {
+    meta->prints |= (*inst)->op == IR_PRINT;
+    meta->asserts |= (*inst)->op == IR_ASSERT;
+    meta->loads += (*inst)->op == IR_LOAD || (*inst)->op == IR_ATOMIC;
+    meta->stores += (*inst)->op == IR_STORE || (*inst)->op == IR_ATOMIC;
+  }
+  places places = places_of(scratch, task);
+  self.killing = find_killing(scratch, &self.facts, &places);
+  const ir_block *accesses = accesses_by_place(scratch, &places, task);
+  for (int place = 0; place < places.field_count; place++)
+    if (accesses[place].count) PUSH(arena, meta->uses, analyse_place(&self, &accesses[place]));
+  return meta;
+}
+
+bool *deciding_scalars(arena *arena, const ir_function *task) {
+  bool *decides = NEW_ARRAY(arena, bool, task->params.count), *matters = NEW_ARRAY(arena, bool, task->id_count);
+  ir_block all = ir_flatten(arena, &task->body);
+  for (int at = all.count - 1; at >= 0; at--) {
+    const ir_inst *inst = all.items[at];
+    /* Nothing is known of floats, so nothing behind one matters. */
+    bool follow = inst->op == IR_PARALLEL || (matters[inst->id] && !ir_is_float(inst->type));
+    int operands = ir_is_field_access(inst) ? ir_index_count(inst) : follow ? inst->arg_count : 0;
+    for (int k = 0; k < operands; k++) matters[inst->args[k]->id] = true;
+    if (follow && inst->op == IR_INDEX) matters[inst->target->id] = true;
+    if (follow && inst->op == IR_PARAM) decides[inst->param] = task->params.items[inst->param].role != IR_ROLE_SEED;
+  }
+  return decides;
+}

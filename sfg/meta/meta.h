@@ -1,0 +1,54 @@
+/* TaskMeta: what a task reads, writes and kills, and where. */
+#ifndef SFG_META_META_H
+#define SFG_META_META_H
+
+#include "sfg/meta/box.h"
+#include "sfg/offload/owner.h"
+
+typedef enum access_kind { ACCESS_READ, ACCESS_MUST_WRITE, ACCESS_MAY_WRITE, ACCESS_REDUCE } access_kind;
+
+/* A must-write writes every cell of its box. The others touch no cell outside theirs. A read is one that a value from
+ * before the task can reach. */
+typedef struct footprint {
+  access_kind kind;
+  ir_op combine; /* of a reduction */
+  box box;       /* inside the field, and never empty */
+  /* Where the field has the loop's axes and the accesses follow the loop: the index less the loop's index. */
+  bool has_offset;
+  interval offset[TW_MAX_AXES];
+} footprint;
+
+typedef enum input_reason {
+  INPUT_NONE,     /* the task kills the value */
+  INPUT_READ,     /* its contents can reach a load */
+  INPUT_SURVIVES, /* they can survive to the task's end on some path */
+  INPUT_PARTIAL   /* the task does not write every element */
+} input_reason;
+
+/* A task's use of one state: one component of a field's value. */
+typedef struct state_use {
+  int param, component;
+  input_reason input;
+  bool is_output;
+  bool is_loaded; /* some load or atomic's result is used, if only after the task's own store */
+  owner owner;
+  VECTOR(footprint) footprints;
+} state_use;
+
+typedef struct task_meta {
+  VECTOR(state_use) uses;
+  const ir_inst *loop; /* NULL for a serial task */
+  bool has_range;      /* the loop's range is known, and is `range` */
+  box range;
+  bool prints, asserts;
+  int size, loads, stores; /* instructions; an atomic is a load and a store */
+} task_meta;
+
+/* The result lives in `arena`. `known` may be NULL where the task has no array. A scalar that is not known widens the
+ * footprints that it would decide. */
+const task_meta *analyse_task(arena *arena, struct arena *scratch, const ir_function *task, const known_param *known);
+
+/* By parameter: the scalars that can change the task's TaskMeta if they are known. */
+bool *deciding_scalars(arena *arena, const ir_function *task);
+
+#endif

@@ -1,0 +1,29 @@
+/* Specialising a prepared kernel on its fields, and cutting it into tasks. */
+#ifndef SFG_OFFLOAD_OFFLOAD_H
+#define SFG_OFFLOAD_OFFLOAD_H
+
+#include "sfg/ir/ir.h"
+
+/* A serial stretch, or some pure values and loads of temporaries followed by one parallel loop. */
+typedef struct offloaded_task {
+  const ir_function *function;
+  const int *sources; /* for each of its parameters, the kernel's */
+} offloaded_task;
+
+typedef struct offloaded {
+  /* The kernel's parameters, then its temporaries. Temporaries hold zeros when a launch starts. */
+  VECTOR(ir_param) params;
+  VECTOR(offloaded_task) tasks;
+} offloaded;
+
+/* How a launch binds a field parameter. Not needed for the result. */
+typedef struct field_binding {
+  const ir_layout *layout; /* as ir_static_layout gives it */
+  int first_alias;         /* the first parameter that has the same field: itself, unless the field is passed twice */
+} field_binding;
+
+/* The result lives in `arena`, and refers to the kernel's names and positions; `scratch` may go afterwards. Fails with
+ * TW_ERROR_ARGUMENT where the kernel takes as an i32 a bound that does not fit one. */
+offloaded offload(arena *arena, struct arena *scratch, const ir_function *kernel, const field_binding *bindings);
+
+#endif

@@ -1,0 +1,248 @@
+/* Value numbering: one walk that folds, shares common values and forwards stores to loads. */
+#include "sfg/offload/simplify.h"
+
+#include "sfg/base/hash.h"
+#include "sfg/ir/build.h"
+#include "sfg/offload/places.h"
+
+/* A value that is at hand: a pure instruction's, or the contents of a cell while its place has `version`. */
+typedef struct available {
+  const ir_inst *key; /* a pure instruction, or an access for its indices; NULL for a place with no indices */
+  int place, version; /* -1 and 0 for a pure one */
+  ir_inst *value;
+  int bucket, next;
+} available;
+
+typedef struct simplifier {
+  ir_copier copier;
+  facts facts;               /* of the copy */
+  places places;             /* of the source */
+  int *versions;             /* by place: changes with every write that may have happened */
+  ir_inst **locals;          /* by place: the copy's local */
+  bool *is_left;             /* by source id: a BLOCK that some LEAVE names */
+  bool unreachable;          /* the rest of the block being copied */
+  VECTOR(available) at_hand; /* a stack, cut back at each block's end */
+  int *buckets, bucket_count;
+} simplifier;
+
+/* ---- Values at hand ---- */
+
+static int operands_of(const available *entry) {
+  return !entry->key ? 0 : entry->place < 0 ? entry->key->arg_count : ir_index_count(entry->key);
+}
+
+static int bucket_of(const simplifier *self, const available *entry) {
+  const ir_inst *key = entry->key;
+  uint64_t hash = hash_step((uint64_t)entry->place, (uint64_t)entry->version << 32);
+  if (entry->place < 0)
+    hash = hash_step(hash_step(hash, key->bits), key->op + 256 * (key->part + 256 * (uint64_t)key->param));
+  for (int k = 0; k < operands_of(entry); k++) hash = hash_step(hash, (uint64_t)key->args[k]->id);
+  return (int)(hash % (uint64_t)self->bucket_count);
+}
+
+static bool same_key(const available *x, const available *y) {
+  if (x->place != y->place || x->version != y->version) return false;
+  const ir_inst *a = x->key, *b = y->key;
+  if (x->place < 0 && (a->op != b->op || a->type != b->type || a->bits != b->bits || a->param != b->param ||
+                       a->part != b->part || a->target != b->target || a->proved != b->proved))
+    return false;
+  for (int k = 0; k < operands_of(x); k++)
+    if (a->args[k] != b->args[k]) return false;
+  return true;
+}
+
+static available describe(const simplifier *self, const ir_inst *key, int place) {
+  available entry = {key, place, place < 0 ? 0 : self->versions[place], NULL, 0, 0};
+  entry.bucket = bucket_of(self, &entry);
+  return entry;
+}
+
+static ir_inst *recall(const simplifier *self, const ir_inst *key, int place) {
+  available wanted = describe(self, key, place);
+  for (int k = self->buckets[wanted.bucket]; k; k = self->at_hand.items[k - 1].next)
+    if (same_key(&self->at_hand.items[k - 1], &wanted)) return self->at_hand.items[k - 1].value;
+  return NULL;
+}
+
+static void remember(simplifier *self, const ir_inst *key, int place, ir_inst *value) {
+  available entry = describe(self, key, place);
+  entry.value = value;
+  entry.next = self->buckets[entry.bucket];
+  PUSH(self->copier.builder.arena, self->at_hand, entry);
+  self->buckets[entry.bucket] = self->at_hand.count;
+}
+
+static void copy_scope(simplifier *self, const ir_block *block, ir_block *into) {
+  int height = self->at_hand.count;
+  ir_rewrite_into(&self->copier, block, into);
+  self->unreachable = false;
+  while (self->at_hand.count > height) {
+    const available *entry = &self->at_hand.items[--self->at_hand.count];
+    self->buckets[entry->bucket] = entry->next;
+  }
+}
+
+/* ---- Pure values ---- */
+
+/* Each of these takes the instruction just emitted, and takes it back if it is not needed. */
+static ir_inst *instead(simplifier *self, ir_inst *value) {
+  self->copier.builder.block->count--;
+  return value;
+}
+
+static ir_inst *share(simplifier *self, ir_inst *inst) {
+  ir_inst *earlier = recall(self, inst, -1);
+  if (earlier) return instead(self, earlier);
+  facts_add(&self->facts, inst);
+  remember(self, inst, -1, inst);
+  return inst;
+}
+
+static ir_inst *constant(simplifier *self, ir_type type, ir_word bits) {
+  return share(self, ir_constant(&self->copier.builder, type, bits));
+}
+
+static ir_inst *settle(simplifier *self, ir_inst *inst) {
+  ir_builder *builder = &self->copier.builder;
+  int id = inst->id;
+  bool new_operand = false;
+  ir_word operand = 0;
+  ir_inst *same = fold(&self->facts, inst, &new_operand, &operand);
+  inst->id = id;
+  if (same) return instead(self, same);
+  if (new_operand) {
+    instead(self, NULL);
+    return settle(self, ir_binary(builder, inst->op, inst->args[0], constant(self, inst->type, operand)));
+  }
+  if (ir_is_division(inst)) inst->proved = cannot_fault(&self->facts, inst);
+  ir_inst *shared = share(self, inst);
+  interval range = fact_of(&self->facts, shared)->range;
+  if (shared->op == IR_CONST || !is_point(range) || (ir_is_division(shared) && !shared->proved)) return shared;
+  return constant(self, shared->type, (ir_word)range.low);
+}
+
+/* ---- Memory ---- */
+
+static void declare(simplifier *self, const ir_inst *local) {
+  bool by_element = self->places.by_element[local->id];
+  for (int element = 0; element < (by_element ? local->part : 1); element++) {
+    int place = self->places.first_of_local[local->id] + element;
+    ir_inst *copy = ir_local(&self->copier.builder, local->type, by_element ? 0 : local->part, local->text);
+    facts_add(&self->facts, copy);
+    self->locals[place] = copy;
+    if (!copy->part) remember(self, NULL, place, constant(self, local->type, 0));
+  }
+}
+
+static ir_inst *access(simplifier *self, const ir_inst *source) {
+  int place = place_of(&self->places, source);
+  ir_inst *inst = ir_copy_header(&self->copier, source);
+  if (ir_is_local_access(source)) {
+    inst->target = self->locals[place];
+    if (self->places.by_element[source->target->id]) {
+      inst->args++;
+      inst->arg_count--;
+    }
+  }
+  inst->proved = inst->proved || self->copier.builder.function->lowered || cannot_fault(&self->facts, inst);
+  ir_inst *contents = recall(self, inst, place);
+  if (!ir_writes(inst) && contents) return instead(self, contents);
+  if (inst->op == IR_SET && inst->proved && contents == ir_written(inst)) return instead(self, NULL);
+  facts_add(&self->facts, inst);
+  if (!ir_writes(inst)) {
+    remember(self, inst, place, inst);
+    return inst;
+  }
+  self->versions[place]++;
+  /* A store out of range is dropped, and the load after it gives zero. */
+  if ((inst->op == IR_STORE || inst->op == IR_SET) && inst->proved) remember(self, inst, place, ir_written(inst));
+  return inst;
+}
+
+static void forget_written(simplifier *self, const ir_block *block) {
+  EACH (each, *block) {
+    const ir_inst *inst = *each;
+    if ((ir_is_field_access(inst) || ir_is_local_access(inst)) && ir_writes(inst))
+      self->versions[place_of(&self->places, inst)]++;
+    forget_written(self, &inst->body);
+    forget_written(self, &inst->other);
+  }
+}
+
+/* ---- Control ---- */
+
+static bool never_runs(const simplifier *self, const ir_inst *loop) {
+  if (loop->op != IR_FOR && loop->op != IR_PARALLEL) return false;
+  for (int k = 0; k < loop->arg_count; k += 2)
+    if (fact_of(&self->facts, ir_mapped(&self->copier, loop->args[k]))->range.low >=
+        fact_of(&self->facts, ir_mapped(&self->copier, loop->args[k + 1]))->range.high)
+      return true;
+  return false;
+}
+
+static ir_inst *nest(simplifier *self, const ir_inst *source) {
+  const ir_inst *condition = source->op == IR_IF ? ir_mapped(&self->copier, source->args[0]) : NULL;
+  if ((condition && condition->op == IR_CONST) || (source->op == IR_BLOCK && !self->is_left[source->id])) {
+    ir_rewrite_block(&self->copier, condition && !condition->bits ? &source->other : &source->body);
+    return NULL;
+  }
+  if (never_runs(self, source)) return NULL;
+  if (source->op != IR_IF && source->op != IR_BLOCK) {
+    forget_written(self, &source->body);
+    forget_written(self, &source->other);
+  }
+  /* A loaded value that crossed into another task would need a temporary, which saves nothing. */
+  for (int place = 0; source->op == IR_PARALLEL && place < self->places.field_count; place++) self->versions[place]++;
+  ir_inst *inst = ir_copy_header(&self->copier, source);
+  facts_add(&self->facts, inst);
+  copy_scope(self, &source->body, &inst->body);
+  copy_scope(self, &source->other, &inst->other);
+  return inst;
+}
+
+static ir_inst *rewrite(ir_copier *copier, const ir_inst *source) {
+  simplifier *self = (simplifier *)copier;
+  if (self->unreachable) return NULL;
+  if (ir_has(source, IR_PURE)) return settle(self, ir_copy_header(copier, source));
+  if (ir_has(source, IR_NESTS)) return nest(self, source);
+  if (ir_is_field_access(source) || ir_is_local_access(source)) return access(self, source);
+  if (source->op == IR_LOCAL) {
+    declare(self, source);
+    return NULL;
+  }
+  ir_inst *inst = ir_copy_header(copier, source);
+  if (inst->op == IR_ASSERT && inst->args[0]->op == IR_CONST && inst->args[0]->bits) return instead(self, NULL);
+  facts_add(&self->facts, inst);
+  self->unreachable = inst->op == IR_LEAVE;
+  return inst;
+}
+
+/* Sets `*again` if folding or removal has opened the way for more. */
+static ir_function *simplify_once(arena *arena, const ir_function *function, bool *again) {
+  simplifier self = {ir_start_copy(arena, function, rewrite), .places = places_of(arena, function)};
+  ir_function *copy = self.copier.builder.function;
+  self.facts = facts_of(arena, copy, NULL);
+  self.versions = NEW_ARRAY(arena, int, self.places.count);
+  self.locals = NEW_ARRAY(arena, ir_inst *, self.places.count);
+  self.is_left = NEW_ARRAY(arena, bool, function->id_count);
+  self.bucket_count = function->id_count + 1;
+  self.buckets = NEW_ARRAY(arena, int, self.bucket_count);
+  ir_block before = ir_flatten(arena, &function->body);
+  EACH (inst, before)
+    if ((*inst)->op == IR_LEAVE) self.is_left[(*inst)->target->id] = true;
+  ir_rewrite_block(&self.copier, &function->body);
+  remove_dead_code(arena, copy);
+
+  ir_block after = ir_flatten(arena, &copy->body);
+  *again = false;
+  EACH (inst, after)
+    if (after.count != before.count && ((*inst)->op == IR_BLOCK || ((*inst)->op == IR_LOCAL && (*inst)->part)))
+      *again = true;
+  return copy;
+}
+
+ir_function *simplify(arena *arena, const ir_function *function) {
+  bool again;
+  ir_function *copy = simplify_once(arena, function, &again);
+  return again ? simplify_once(arena, copy, &again) : copy;
+}

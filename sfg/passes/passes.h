@@ -1,0 +1,24 @@
+/* The passes over a window's tasks. Each leaves the list in an order that gives the launches' results. */
+#ifndef SFG_PASSES_PASSES_H
+#define SFG_PASSES_PASSES_H
+
+#include "sfg/graph/graph.h"
+
+typedef struct pass_counts {
+  int stores_removed, tasks_removed, tasks_fused, tasks_reordered;
+} pass_counts;
+
+typedef struct pass_context {
+  arena *arena;
+  unsigned disabled; /* tw_pass bits */
+  pass_counts counts;
+  text *notes; /* if not NULL, takes a line for what a pass did, or why it declined */
+} pass_context;
+
+void remove_dead_stores(pass_context *context, task_list *list);
+void fuse_tasks(pass_context *context, task_list *list);
+
+/* The pipeline. */
+void run_passes(pass_context *context, task_list *list);
+
+#endif

@@ -1,0 +1,10 @@
+/* Telling a person what the passes and the planner make of a window. */
+#ifndef SFG_PLAN_EXPLAIN_H
+#define SFG_PLAN_EXPLAIN_H
+
+#include "sfg/graph/tasks.h"
+
+/* Runs the passes that are not `disabled` on `list`, and describes it before and after. */
+void explain_tasks(text *out, task_list *list, unsigned disabled, tw_format format);
+
+#endif
