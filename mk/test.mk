@@ -12,7 +12,7 @@ $(BUILD)/tests/%_test: $(BUILD)/objects/tests/%_test.o $(SUPPORT) $(INTERNAL)
 	$(call say,LINK,$@) $(LINK) $^ -lcmocka -lisl $(LIBRARIES) -o $@
 
 # The benchmarks and the installation are tested without sanitizers: libgomp and a user's program have none.
-CHECKS := $(TESTS) tests/examples_test.sh $(if $(SANITIZE),,tests/perf_test.sh tests/install_test.sh)
+CHECKS := $(TESTS) tests/cli_test.sh tests/examples_test.sh $(if $(SANITIZE),,tests/perf_test.sh tests/install_test.sh)
 
 .PHONY: test test-quick test-long checks-built checks-listed
 checks-built: $(TESTS) $(CLI) $(EXAMPLES) $(if $(SANITIZE),,$(PERF))
