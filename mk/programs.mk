@@ -21,7 +21,7 @@ $(call objects_of,$(wildcard perf/openmp*.c)): private COMPILE += $(BASELINE_FLA
 
 $(PERF): $(call objects_of,$(wildcard perf/*.c)) $(SHARED)
 	@mkdir -p $(@D)
-	$(call say,LINK,$@) $(LINK) -fopenmp $(filter %.o,$^) $(USE_SHARED) -lm -o $@
+	$(call say,LINK,$@) $(LINK) -fopenmp $(filter %.o,$^) $(USE_SHARED) -lhwloc -lm -o $@
 
 .PHONY: run perf
 run: $(BUILD)/examples/smoke $(CLI)

@@ -1,0 +1,31 @@
+/* The hand-written baselines. Each has one parallel vector loop for each launch of its workload, as sync mode does. */
+#ifndef PERF_OPENMP_H
+#define PERF_OPENMP_H
+
+#include "perf/instance.h"
+
+/* The peer of an instance: an array of zeros for each of its fields, in the same order. */
+typedef struct baseline {
+  float *arrays[MOST_FIELDS];
+  int64_t size;
+  int threads;
+  void *mapping;
+  size_t mapping_bytes;
+} baseline;
+
+/* Starts OpenMP's threads, and binds them to cores as Thalweg binds its own. */
+void openmp_start(int threads);
+
+baseline baseline_open(const instance *peer, int threads);
+void baseline_close(baseline *baseline);
+
+/* `step` counts from 1. */
+void openmp_add(const baseline *baseline, int step);
+void openmp_increments(const baseline *baseline, int step);
+void openmp_fills(const baseline *baseline, int step);
+void openmp_stores(const baseline *baseline, int step);
+void openmp_chain(const baseline *baseline, int step);
+void openmp_heat(const baseline *baseline, int step);
+void openmp_cg(const baseline *baseline, int step);
+
+#endif
