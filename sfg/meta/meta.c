@@ -80,7 +80,7 @@ static void absorb(footprint *into, const footprint *other) {
 }
 
 static void add_footprint(const analysis *self, state_use *use, access_kind kind, const ir_inst *access) {
-  footprint added = {kind, kind == ACCESS_REDUCE ? access->combine : IR_CONST, bounding_box(self, access)};
+  footprint added = {kind, kind == ACCESS_REDUCE ? access->combine : IR_CONST, .box = bounding_box(self, access)};
   if (box_is_empty(&added.box)) return;
   added.has_offset = self->meta->has_range && added.box.axes == self->meta->range.axes;
   for (int k = 0; k < added.box.axes && added.has_offset; k++)
