@@ -1,0 +1,34 @@
+/* The front end's pipeline: text to a syntax tree, and the tree to a module. */
+#include "sfg/ir/parse/translator.h"
+
+/* Constants, trees and programs: all that is computed now, with no kernel around it. */
+static void translate_constant_parts(translator *self, const module_syntax *syntax) {
+  arena *memory = self->file->arena;
+  self->wants_constant = true;
+  translator_start(self, self->scratch, "the module", (source_place){1, 1, NULL});
+  EACH (each, syntax->declarations)
+    if ((*each)->kind == DECLARATION_CONST) translate_const(self, *each, (*each)->at);
+  EACH (root, syntax->trees) PUSH(memory, self->module->trees, translate_tree(self, *root));
+  EACH (each, syntax->declarations)
+    if ((*each)->kind == DECLARATION_PROGRAM) PUSH(memory, self->module->programs, translate_program(self, *each));
+  self->wants_constant = false;
+}
+
+static void translate_functions(translator *self, const module_syntax *syntax) {
+  EACH (each, syntax->declarations)
+    if ((*each)->kind == DECLARATION_KERNEL)
+      PUSH(self->file->arena, self->module->kernels, translate_function(self, *each));
+  EACH (each, syntax->declarations)
+    if ((*each)->kind == DECLARATION_FUNC && !(*each)->is_translated) translate_function(self, *each);
+}
+
+ir_module *ir_parse(arena *arena, struct arena *scratch, const char *file, const char *source) {
+  source_file input = {.arena = arena, .scratch = scratch, .name = arena_string(arena, file)};
+  symbol_table symbols = {.arena = scratch, .name_arena = arena};
+  module_syntax syntax = read_module(&input, &symbols, source);
+  builtins_enter(&symbols);
+  translator self = {.file = &input, .scratch = scratch, .module = NEW(arena, ir_module)};
+  translate_constant_parts(&self, &syntax);
+  translate_functions(&self, &syntax);
+  return self.module;
+}

@@ -1,0 +1,221 @@
+/* The grammar of a module: constants, functions, kernels, programs, fields and layouts. */
+#include "sfg/ir/parse/reader.h"
+
+#include <string.h>
+
+static declaration *declare(reader *self, declaration_kind kind) {
+  token name = reader_expect_name(self, "a name");
+  if (name.name->declaration)
+    REFUSE(self, name.at, "%s is already declared, on line %d", name.name->name, name.name->declaration->at.line);
+  declaration *node = name.name->declaration = NEW(self->scratch, declaration);
+  node->kind = kind;
+  node->name = name.name;
+  node->at = name.at;
+  PUSH(self->scratch, self->module.declarations, node);
+  return node;
+}
+
+static void refuse_bool(const reader *self, source_place at, value_type type, const char *what) {
+  if (type.scalar == IR_BOOL) REFUSE(self, at, "%s cannot be a bool; use u8 or i32", what);
+}
+
+static void read_const(reader *self) {
+  declaration *node = declare(self, DECLARATION_CONST);
+  if (reader_accept(self, TOKEN_COLON)) node->type = read_type(self);
+  reader_expect(self, TOKEN_ASSIGN);
+  node->value = read_expression(self);
+  reader_end_line(self);
+}
+
+/* ---- Functions ---- */
+
+static parameter read_parameter(reader *self) {
+  token name = reader_expect_name(self, "the name of a parameter");
+  parameter result = {.name = name.name, .at = name.at};
+  if (!reader_accept(self, TOKEN_COLON)) reader_expected(self, "`:` and a type, as in `x: f32[]`");
+  result.is_field = reader_accept(self, TOKEN_AMPERSAND);
+  result.type = read_type(self);
+  if (result.is_field && reader_sees(self, TOKEN_OPEN_BRACKET))
+    lexer_fail(&self->lexer, "`&` is for a field with no axes; leave it out here");
+  if (reader_accept(self, TOKEN_OPEN_BRACKET)) {
+    result.is_field = true;
+    for (result.axes = 1; reader_accept(self, TOKEN_COMMA);) result.axes++;
+    if (!reader_accept(self, TOKEN_CLOSE_BRACKET))
+      reader_expected(self, "`,` or `]`, as a parameter gives no extents: `f32[]` has one axis and `f32[,]` two");
+    if (result.axes > TW_MAX_AXES) REFUSE(self, name.at, "a field has at most %d axes", TW_MAX_AXES);
+  }
+  if (result.is_field) refuse_bool(self, name.at, result.type, "a field's cell");
+  return result;
+}
+
+static declaration *read_function(reader *self, declaration_kind kind) {
+  declaration *node = declare(self, kind);
+  self->function = node;
+  token opener = reader_expect(self, TOKEN_OPEN_PAREN);
+  while (reader_next_item(self, &opener, node->parameters.count))
+    PUSH(self->scratch, node->parameters, read_parameter(self));
+  if (reader_accept(self, TOKEN_ARROW)) node->type = read_type(self);
+  node->end = read_body(self, &node->body);
+  self->lexer.at.origin = self->lexer.token.at.origin = NULL;
+  return node;
+}
+
+static void read_func(reader *self) { read_function(self, DECLARATION_FUNC); }
+
+static void read_kernel(reader *self) {
+  declaration *node = read_function(self, DECLARATION_KERNEL);
+  node->number = self->module.kernel_count++;
+  EACH (each, node->parameters) refuse_bool(self, each->at, each->type, "a kernel's parameter");
+  refuse_bool(self, node->at, node->type, "a kernel's result");
+}
+
+static void read_program(reader *self) {
+  const declaration *node = read_function(self, DECLARATION_PROGRAM);
+  if (node->parameters.count || node->type.scalar != IR_VOID)
+    REFUSE(self, node->at, "a program has no parameters and no result; use the module's fields");
+}
+
+/* ---- Fields ---- */
+
+static layout_node *new_node(reader *self, layout_node *parent, ir_snode_kind kind) {
+  layout_node *node = NEW(self->scratch, layout_node);
+  node->kind = kind;
+  node->at = self->lexer.token.at;
+  if (parent)
+    PUSH(self->scratch, parent->children, node);
+  else
+    PUSH(self->scratch, self->module.trees, node);
+  return node;
+}
+
+static layout_node *read_cell(reader *self, layout_node *parent) {
+  layout_node *place = new_node(self, parent, IR_SNODE_PLACE);
+  if (self->module.field_count == MAX_FIELDS) REFUSE(self, place->at, "a module has at most %d fields", MAX_FIELDS);
+  place->field = declare(self, DECLARATION_FIELD);
+  place->field->number = self->module.field_count++;
+  reader_expect(self, TOKEN_COLON);
+  place->field->type = read_type(self);
+  refuse_bool(self, place->at, place->field->type, "a field's cell");
+  return place;
+}
+
+static void read_cell_options(reader *self, layout_node *place) {
+  for (;;) {
+    if (!place->apart && reader_accept_word(self, "apart")) {
+      place->apart = true;
+    } else if (!place->offsets.count && reader_accept_word(self, "offset")) {
+      if (!reader_sees(self, TOKEN_OPEN_PAREN)) reader_expected(self, "`(`");
+      read_expression_list(self, &place->offsets);
+      if (place->offsets.count != place->field->axes)
+        REFUSE(self, place->at, "%s has %s but %s", place->field->name->name,
+               source_counted(self->file, place->field->axes, "axis", "axes"),
+               source_counted(self->file, place->offsets.count, "offset", "offsets"));
+    } else {
+      return;
+    }
+  }
+}
+
+static layout_node *read_simple_tree(reader *self) {
+  layout_node *dense = new_node(self, new_node(self, NULL, IR_SNODE_DENSE), IR_SNODE_DENSE);
+  layout_node *place = read_cell(self, dense);
+  expression_list sizes = {0};
+  if (reader_sees(self, TOKEN_OPEN_BRACKET)) {
+    if (reader_peek(self) == TOKEN_CLOSE_BRACKET || reader_peek(self) == TOKEN_COMMA)
+      lexer_fail(&self->lexer, "a module's field needs its extents, as in `f32[64, 64]`");
+    read_expression_list(self, &sizes);
+  }
+  if (sizes.count > TW_MAX_AXES) REFUSE(self, place->at, "a field has at most %d axes", TW_MAX_AXES);
+  EACH (size, sizes) dense->sizes[place->field->axes++] = *size;
+  read_cell_options(self, place);
+  reader_end_line(self);
+  return place;
+}
+
+static void read_field(reader *self) { read_simple_tree(self); }
+
+static void read_array(reader *self) {
+  layout_node *place = read_simple_tree(self);
+  place->is_array = true;
+  if (place->apart || place->offsets.count)
+    REFUSE(self, place->at, "an array cannot be apart or have an offset; use a field");
+}
+
+/* Returns the node's axes as a set. */
+static unsigned read_sizes(reader *self, layout_node *node) {
+  unsigned axis_set = 0;
+  token opener = reader_expect(self, TOKEN_OPEN_PAREN);
+  for (int count = 0; reader_next_item(self, &opener, count); count++) {
+    token name = reader_expect_name(self, "an axis and its size, as in `i: 8`");
+    int axis = *name.start - 'i';
+    if (name.length != 1 || axis < 0 || axis >= TW_MAX_AXES)
+      REFUSE(self, name.at, "%s is not an axis; there are i, j, k, l, m, n, o and p", name.name->name);
+    if (axis_set >> axis)
+      REFUSE(self, name.at, "a node names each axis once, in alphabetical order; nest nodes for another order");
+    axis_set |= 1U << axis;
+    reader_expect(self, TOKEN_COLON);
+    node->sizes[axis] = read_expression(self);
+  }
+  return axis_set;
+}
+
+static void read_places(reader *self, layout_node *parent, unsigned axis_set) {
+  do {
+    layout_node *place = read_cell(self, parent);
+    place->field->axes = __builtin_popcount(axis_set);
+    read_cell_options(self, place);
+  } while (reader_accept(self, TOKEN_COMMA));
+}
+
+/* `axis_set` has the axes of `parent` and of the nodes above it. */
+static void read_children(reader *self, layout_node *parent, unsigned axis_set) {
+  token opener = reader_open_braces(self);
+  source_descend(self->file, opener.at);
+  while (reader_next_line(self, &opener)) {
+    if (reader_accept_word(self, "place")) {
+      read_places(self, parent, axis_set);
+    } else if (reader_accept_word(self, "dense")) {
+      layout_node *node = new_node(self, parent, IR_SNODE_DENSE);
+      read_children(self, node, axis_set | read_sizes(self, node));
+    } else {
+      reader_expected(self, "`dense` or `place`");
+    }
+    reader_end_line(self);
+  }
+  if (!parent->children.count) REFUSE(self, opener.at, "nothing is placed in these braces");
+  source_ascend(self->file);
+  reader_take(self);
+}
+
+static void read_layout(reader *self) { read_children(self, new_node(self, NULL, IR_SNODE_DENSE), 0); }
+
+/* ---- The module ---- */
+
+static void read_declaration(reader *self) {
+  static const struct {
+    const char *word;
+    void (*read)(reader *self);
+  } readers[] = {{"kernel", read_kernel}, {"func", read_func},     {"const", read_const},    {"field", read_field},
+                 {"array", read_array},   {"layout", read_layout}, {"program", read_program}};
+  static const char *const habits[] = {"def", "fn", "function", "void"};
+  for (int k = 0; k < COUNT_OF(readers); k++) {
+    if (!reader_accept_word(self, readers[k].word)) continue;
+    readers[k].read(self);
+    return;
+  }
+  for (int k = 0; k < COUNT_OF(habits); k++)
+    if (reader_sees_word(self, habits[k]))
+      lexer_fail(&self->lexer, "write `kernel` or `func` in place of `%s`", habits[k]);
+  if (reader_sees_word(self, "lowered"))
+    lexer_fail(&self->lexer, "this is lowered IR, which is printed for reading and cannot be loaded");
+  reader_expected(self, "`kernel`, `func`, `const`, `field`, `array`, `layout` or `program`");
+}
+
+module_syntax read_module(source_file *file, symbol_table *symbols, const char *source) {
+  reader self = {.file = file, .scratch = file->scratch, .lexer = lexer_start(file, symbols, source)};
+  while (!reader_sees(&self, TOKEN_END)) {
+    if (reader_accept(&self, TOKEN_NEWLINE) || reader_accept(&self, TOKEN_SEMICOLON)) continue;
+    read_declaration(&self);
+  }
+  return self.module;
+}
