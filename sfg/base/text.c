@@ -1,7 +1,6 @@
 /* A string that grows in an arena. */
 #include "sfg/base/text.h"
 
-#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -23,7 +22,7 @@ void text_append(text *text, const char *bytes, size_t length) {
 
 void text_add(text *text, const char *string) { text_append(text, string, strlen(string)); }
 
-static void add_formatted(text *text, const char *format, va_list values) {
+void text_vprintf(text *text, const char *format, va_list values) {
   char small[256];
   va_list first;
   va_copy(first, values);
@@ -42,7 +41,7 @@ static void add_formatted(text *text, const char *format, va_list values) {
 void text_printf(text *text, const char *format, ...) {
   va_list values;
   va_start(values, format);
-  add_formatted(text, format, values);
+  text_vprintf(text, format, values);
   va_end(values);
 }
 
@@ -50,7 +49,7 @@ char *arena_printf(arena *arena, const char *format, ...) {
   text out = {.arena = arena};
   va_list values;
   va_start(values, format);
-  add_formatted(&out, format, values);
+  text_vprintf(&out, format, values);
   va_end(values);
   return out.data;
 }

@@ -1,0 +1,177 @@
+/* The interior of a row: the stretch of the loop's last axis in which clamps and range checks do nothing.
+ *
+ * It is computed at run time for each row, so a wrong guess about what is worth assuming costs speed alone. */
+#include "sfg/lower/lowering.h"
+
+/* With these limits nothing below overflows an i64. A line whose start is cut to FAR never comes within NEAR of 0. */
+static const int64_t MAX_SLOPE = 1 << 20, MAX_INDEX = (int64_t)1 << 40, NEAR = (int64_t)1 << 59, FAR = (int64_t)1 << 61;
+/* How far from the loop's indices a conditional access may reach, and still be taken to be mostly in range. */
+enum { STENCIL_REACH = 64 };
+
+/* ---- Courses ---- */
+
+static course line(int64_t slope) {
+  return (course){slope && slope >= -MAX_SLOPE && slope <= MAX_SLOPE ? COURSE_LINE : COURSE_OTHER, slope};
+}
+
+/* Whether a MIN or a MAX of `value` and `limit` looks as if it mostly gives `value`. */
+static bool rarely_clamps(const facts *facts, ir_op op, const ir_inst *value, const ir_inst *limit) {
+  interval all = fact_of(facts, value)->range, wall = fact_of(facts, limit)->range;
+  double width = (double)all.high - (double)all.low;
+  double cut = op == IR_MIN ? (double)all.high - (double)wall.high : (double)wall.low - (double)all.low;
+  return width > INT32_MAX || 4 * cut <= width;
+}
+
+static course course_of_line(const lowering *self, const ir_inst *inst) {
+  const ir_inst *first = inst->args[0], *last = inst->args[inst->arg_count - 1];
+  course a = self->courses[first->id], b = self->courses[last->id];
+  const ir_inst *moving = a.kind == COURSE_LINE ? first : last, *other = a.kind == COURSE_LINE ? last : first;
+  int64_t slope = self->courses[moving->id].slope;
+  bool by_constant = other->op == IR_CONST && other->bits + (ir_word)MAX_SLOPE <= 2 * (ir_word)MAX_SLOPE;
+  switch (inst->op) {
+  case IR_CAST: return line(slope);
+  case IR_NEG: return line(-slope);
+  case IR_ADD: return line(a.slope + b.slope);
+  case IR_SUB: return line(a.slope - b.slope);
+  case IR_MUL: return line(by_constant ? slope * (int64_t)other->bits : 0);
+  case IR_MIN:
+  case IR_MAX:
+    if (a.kind == b.kind || !rarely_clamps(&self->facts, inst->op, moving, other)) return line(0);
+    return (course){COURSE_LINE, slope, moving};
+  default: return line(0);
+  }
+}
+
+static course course_of(const lowering *self, const ir_inst *inst) {
+  if (inst->op == IR_INDEX && inst->target == self->loop)
+    return inst->part == self->interface->axes - 1 ? line(1) : (course){COURSE_ROW};
+  if (!ir_has(inst, IR_PURE) || inst->op == IR_INDEX || (ir_is_division(inst) && !cannot_fault(&self->facts, inst)))
+    return (course){COURSE_OTHER};
+  course_kind kind = COURSE_FIXED;
+  for (int k = 0; k < inst->arg_count; k++)
+    if (self->courses[inst->args[k]->id].kind > kind) kind = self->courses[inst->args[k]->id].kind;
+  if (kind != COURSE_LINE) return (course){kind};
+  return inst->type == IR_I32 || inst->type == IR_I64 ? course_of_line(self, inst) : (course){COURSE_OTHER};
+}
+
+/* What comes before the loop is left as COURSE_FIXED. */
+void find_courses(lowering *self) {
+  EACH (inst, self->iteration) self->courses[(*inst)->id] = course_of(self, *inst);
+}
+
+/* ---- What to assume ---- */
+
+static bool is_beside_indices(const lowering *self, const ir_inst *index) {
+  const linear *form = &fact_of(&self->facts, index)->form;
+  for (int k = 0; k < form->count; k++)
+    if (form->terms[k].atom->op != IR_INDEX && !self->courses[form->terms[k].atom->id].clamped) return false;
+  return form->constant >= -STENCIL_REACH && form->constant <= STENCIL_REACH;
+}
+
+/* An access under a condition may be far out of range wherever it is not reached, so its check stays. */
+static void choose_checks(lowering *self, const ir_block *block, bool is_conditional, bool *needed) {
+  EACH (each, *block) {
+    const ir_inst *inst = *each;
+    choose_checks(self, &inst->body, is_conditional || inst->op == IR_IF, needed);
+    choose_checks(self, &inst->other, true, needed);
+    for (int k = 0; ir_is_field_access(inst) && k < ir_index_count(inst); k++) {
+      const ir_inst *index = inst->args[k];
+      if (self->courses[index->id].kind == COURSE_OTHER) continue;
+      self->courses[index->id].assumed = true;
+      if (inst->proved || index_in_range(&self->facts, inst, k) || (is_conditional && !is_beside_indices(self, index)))
+        continue;
+      self->courses[inst->id].unchecked |= 1U << k;
+      needed[index->id] = true;
+    }
+  }
+}
+
+/* A line is one only while nothing clamps it, and it does not wrap before it is widened. */
+static bool needs_room(const lowering *self, const ir_inst *inst) {
+  const course *course = &self->courses[inst->id];
+  if (!course->assumed || course->kind != COURSE_LINE) return false;
+  return course->clamped || (inst->op == IR_CAST && inst->type == IR_I64);
+}
+
+static void choose_lines(lowering *self, bool *needed) {
+  for (int at = self->iteration.count - 1; at >= 0; at--) {
+    const ir_inst *inst = self->iteration.items[at];
+    if (!self->courses[inst->id].assumed || self->courses[inst->id].kind != COURSE_LINE) continue;
+    for (int k = 0; k < inst->arg_count; k++) {
+      self->courses[inst->args[k]->id].assumed = true;
+      needed[inst->args[k]->id] |= needs_room(self, inst);
+    }
+  }
+}
+
+/* ---- Solving ---- */
+
+typedef struct stretch {
+  ir_inst *begin, *end;
+} stretch;
+
+static ir_inst *cut_to(ir_builder *builder, ir_inst *value, int64_t low, int64_t high) {
+  value = ir_with_constant(builder, IR_MAX, ir_cast(builder, IR_I64, value), (ir_word)low);
+  return ir_with_constant(builder, IR_MIN, value, (ir_word)high);
+}
+
+/* Narrows `inside` to where low <= value <= high. A NULL limit is the type's, so the line never wraps there. */
+static void confine(lowering *self, stretch *inside, const ir_inst *value, ir_inst *low, ir_inst *high) {
+  ir_builder *builder = &self->copier.builder;
+  interval all = type_range(value->type);
+  ir_inst *start = cut_to(builder, ir_mapped(&self->copier, value), -FAR, FAR);
+  low = cut_to(builder, low ? low : ir_constant(builder, IR_I64, (ir_word)all.low), max64(all.low, -NEAR), FAR);
+  high = cut_to(builder, high ? high : ir_constant(builder, IR_I64, (ir_word)all.high), -FAR, min64(all.high, NEAR));
+  ir_inst *below = ir_binary(builder, IR_SUB, start, low), *above = ir_binary(builder, IR_SUB, high, start);
+  int64_t slope = self->courses[value->id].slope, steepness = slope < 0 ? -slope : slope;
+  if (!slope) {
+    ir_inst *fails = ir_with_constant(builder, IR_LT, ir_binary(builder, IR_MIN, below, above), 0);
+    inside->end = ir_select(builder, fails, ir_constant(builder, IR_I64, (ir_word)-MAX_INDEX), inside->end);
+    return;
+  }
+  ir_inst *first = ir_unary(builder, IR_NEG, emit_floor_quotient(builder, slope > 0 ? below : above, steepness));
+  ir_inst *last = emit_floor_quotient(builder, slope > 0 ? above : below, steepness);
+  inside->begin = ir_binary(builder, IR_MAX, inside->begin, first);
+  inside->end = ir_binary(builder, IR_MIN, inside->end, ir_with_constant(builder, IR_ADD, last, 1));
+}
+
+static void confine_index(lowering *self, stretch *inside, const ir_inst *access, int position) {
+  ir_builder *builder = &self->copier.builder;
+  ir_inst *last = ir_with_constant(builder, IR_SUB, ir_bound(builder, IR_END, IR_I64, access->param, position), 1);
+  confine(self, inside, access->args[position], ir_bound(builder, IR_BEGIN, IR_I64, access->param, position), last);
+}
+
+static void confine_line(lowering *self, stretch *inside, const ir_inst *inst) {
+  const ir_inst *value = self->courses[inst->id].clamped;
+  if (!value) {
+    confine(self, inside, inst->args[0], NULL, NULL);
+    return;
+  }
+  ir_inst *limit = ir_mapped(&self->copier, inst->args[value == inst->args[0]]);
+  confine(self, inside, value, inst->op == IR_MAX ? limit : NULL, inst->op == IR_MIN ? limit : NULL);
+}
+
+void narrow_to_interior(lowering *self, ir_inst **begin, ir_inst **end) {
+  ir_builder *builder = &self->copier.builder;
+  bool *needed = NEW_ARRAY(builder->arena, bool, self->task->id_count);
+  choose_checks(self, &self->loop->body, false, needed);
+  choose_lines(self, needed);
+
+  /* Each line's value at index 0. */
+  ir_type type = (*begin)->type;
+  self->indices[self->interface->axes - 1] = ir_constant(builder, type, 0);
+  self->in_interior = true;
+  recompute(self, needed);
+  self->in_interior = false;
+
+  stretch inside = {ir_with_constant(builder, IR_MAX, ir_cast(builder, IR_I64, *begin), (ir_word)-MAX_INDEX),
+                    ir_with_constant(builder, IR_MIN, ir_cast(builder, IR_I64, *end), (ir_word)MAX_INDEX)};
+  EACH (inst, self->iteration) {
+    if (needs_room(self, *inst)) confine_line(self, &inside, *inst);
+    for (int position = 0; position < TW_MAX_AXES; position++)
+      if (self->courses[(*inst)->id].unchecked >> position & 1) confine_index(self, &inside, *inst, position);
+  }
+  inside.begin = ir_binary(builder, IR_MIN, inside.begin, ir_cast(builder, IR_I64, *end));
+  *begin = ir_cast(builder, type, inside.begin);
+  *end = ir_cast(builder, type, ir_binary(builder, IR_MAX, inside.end, inside.begin));
+}

@@ -1,0 +1,137 @@
+/* Lowering a task: its loop, its reports, and the order of the parts. */
+#include "sfg/lower/lowering.h"
+#include "sfg/offload/simplify.h"
+
+void emit_report(lowering *self, const ir_inst *inst) {
+  task_interface *interface = self->interface;
+  if (!self->sites[inst->id]) {
+    PUSH(self->arena, interface->sites, site_of(self->arena, self->task, inst));
+    self->sites[inst->id] = interface->sites.count;
+  }
+  int number = self->sites[inst->id] - 1, count = interface->sites.items[number].value_count;
+  ir_inst *report = ir_emit(&self->copier.builder, IR_REPORT, IR_VOID, count, inst->args + site_first_operand(inst));
+  for (int k = 0; k < count; k++) report->args[k] = ir_mapped(&self->copier, report->args[k]);
+  report->part = number;
+}
+
+void recompute(lowering *self, bool *needed) {
+  for (int at = self->iteration.count - 1; at >= 0; at--) {
+    const ir_inst *inst = self->iteration.items[at];
+    for (int k = 0; needed[inst->id] && k < inst->arg_count; k++) needed[inst->args[k]->id] = true;
+  }
+  EACH (inst, self->iteration)
+    if (needed[(*inst)->id]) ir_rewrite(&self->copier, *inst);
+}
+
+static ir_inst *rewrite(ir_copier *copier, const ir_inst *inst) {
+  lowering *self = (lowering *)copier;
+  ir_builder *builder = &copier->builder;
+  const course *course = &self->courses[inst->id];
+  if (inst->op == IR_INDEX && inst->target == self->loop) {
+    if (inst->text) self->indices[inst->part]->text = inst->text;
+    return self->indices[inst->part];
+  }
+  if (self->in_interior && course->assumed && course->clamped) return ir_mapped(copier, course->clamped);
+  if (self->in_interior && course->assumed && course->kind == COURSE_LINE && inst->op == IR_CAST) {
+    ir_inst *cast = ir_copy(copier, inst);
+    cast->proved = true;
+    return cast;
+  }
+  if (ir_is_field_access(inst) || ir_is_local_access(inst)) return lower_access(self, inst);
+  if (ir_has(inst, IR_PURE)) return lower_arithmetic(self, inst);
+  if (inst->op != IR_PRINT && inst->op != IR_ASSERT) return ir_copy(copier, inst);
+  ir_block *before = builder->block;
+  if (inst->op == IR_ASSERT)
+    ir_enter(builder, &ir_emit(builder, IR_IF, IR_VOID, 1, (ir_inst *[]){ir_mapped(copier, inst->args[0])})->other);
+  self->interface->prints |= inst->op == IR_PRINT;
+  emit_report(self, inst);
+  ir_enter(builder, before);
+  return NULL;
+}
+
+/* Starts a lowered function with all that comes before the task's loop. */
+static void start_function(lowering *self, arena *scratch) {
+  self->copier = ir_start_copy(scratch, self->task, rewrite);
+  self->copier.builder.function->lowered = true;
+  EACH (inst, self->task->body)
+    if (*inst != self->loop) ir_rewrite(&self->copier, *inst);
+}
+
+static ir_inst *chunk_bound(lowering *self, int word) {
+  ir_inst *bound = ir_emit(&self->copier.builder, IR_CHUNK, IR_I64, 0, NULL);
+  bound->part = word;
+  return ir_cast(&self->copier.builder, self->loop->args[word]->type, bound);
+}
+
+static void fill_sweep(lowering *self, ir_inst *sweep, bool interior) {
+  ir_builder *builder = &self->copier.builder;
+  ir_enter(builder, interior ? &sweep->other : &sweep->body);
+  self->indices[self->interface->axes - 1] = ir_index(builder, sweep, 0);
+  self->in_interior = interior;
+  ir_rewrite_block(&self->copier, &self->loop->body);
+  self->in_interior = false;
+}
+
+static void lower_loop(lowering *self) {
+  ir_builder *builder = &self->copier.builder;
+  builder->position = self->loop->position;
+  ir_block reductions = {0}, *top = builder->block;
+  start_reductions(self, &reductions);
+  ir_inst *bounds[4];
+  for (int axis = 0;; axis++) {
+    bounds[0] = bounds[2] = chunk_bound(self, 2 * axis);
+    bounds[1] = bounds[3] = chunk_bound(self, 2 * axis + 1);
+    if (axis == self->interface->axes - 1) break;
+    ir_inst *loop = ir_emit(builder, IR_FOR, IR_VOID, 2, bounds);
+    ir_enter(builder, &loop->body);
+    self->indices[axis] = ir_index(builder, loop, 0);
+  }
+  narrow_to_interior(self, &bounds[2], &bounds[3]);
+  builder->position = self->loop->position;
+  ir_inst *sweep = ir_emit(builder, IR_SWEEP, IR_VOID, 4, bounds);
+  fill_sweep(self, sweep, false);
+  fill_sweep(self, sweep, true);
+  ir_enter(builder, top);
+  finish_reductions(self, &reductions);
+}
+
+static const ir_function *lower_range(lowering *self, arena *scratch) {
+  start_function(self, scratch);
+  ir_builder *builder = &self->copier.builder;
+  for (int word = 0; word < self->loop->arg_count; word++) {
+    ir_inst *bound = ir_cast(builder, IR_I64, ir_mapped(&self->copier, self->loop->args[word]));
+    ir_emit(builder, IR_OUTPUT, IR_VOID, 1, &bound)->part = word;
+  }
+  return simplify(scratch, builder->function);
+}
+
+static const int *number_words(arena *arena, const ir_function *task) {
+  int *first = NEW_ARRAY(arena, int, task->params.count + 1);
+  for (int k = 0; k < task->params.count; k++) {
+    const ir_param *param = &task->params.items[k];
+    first[k + 1] = first[k] + 1 + (param->is_field && param->layout->is_array ? param->axes : 0);
+  }
+  return first;
+}
+
+lowered_task lower_task(arena *arena, struct arena *scratch, const ir_function *task) {
+  lowered_task result = {{.param_count = task->params.count, .first_word = number_words(arena, task)}};
+  lowering self = {.arena = arena,
+                   .task = task,
+                   .loop = ir_task_loop(task),
+                   .facts = facts_of(scratch, task, NULL),
+                   .interface = &result.interface,
+                   .courses = NEW_ARRAY(scratch, course, task->id_count),
+                   .accumulators = NEW_ARRAY(scratch, ir_inst *, task->id_count),
+                   .sites = NEW_ARRAY(scratch, int, task->id_count)};
+  if (self.loop) {
+    result.interface.axes = self.loop->arg_count / 2;
+    self.iteration = ir_flatten(scratch, &self.loop->body);
+    find_courses(&self);
+    result.range = lower_range(&self, scratch);
+  }
+  start_function(&self, scratch);
+  if (self.loop) lower_loop(&self);
+  result.body = simplify(scratch, self.copier.builder.function);
+  return result;
+}

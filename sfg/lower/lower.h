@@ -1,0 +1,41 @@
+/* Lowering a task to IR that a back end only has to print.
+ *
+ * In lowered IR an access has an element offset and no check; a fault or a print is a REPORT; only unsigned integers
+ * are divided, and never by zero; shift counts are in range; and a float that is cast to an integer fits it. A
+ * parallel loop is FORs around one SWEEP, over the box that CHUNK gives. An UPDATE adds to a reduction's accumulator.
+ *
+ * A task reads one block of argument words: a scalar's word or a field's base for each parameter, and after an
+ * array's base its extents. */
+#ifndef SFG_LOWER_LOWER_H
+#define SFG_LOWER_LOWER_H
+
+#include "sfg/lower/site.h"
+
+/* Reduction k gives two outputs for each chunk: word 2k is the cell's offset, or -1 if it is out of range, and word
+ * 2k + 1 the chunk's value. The back end combines the values with the cell, atomically. */
+typedef struct reduction {
+  int param;
+  ir_type type;
+  ir_op combine;
+} reduction;
+
+/* What running a task's code takes. */
+typedef struct task_interface {
+  int axes; /* 0 for a serial task */
+  int param_count;
+  const int *first_word; /* by parameter, and then the number of words */
+  VECTOR(site) sites;
+  VECTOR(reduction) reductions;
+  bool prints;
+} task_interface;
+
+typedef struct lowered_task {
+  task_interface interface;
+  const ir_function *body;
+  const ir_function *range; /* of a parallel task: outputs the begin and end of each axis, as i64s */
+} lowered_task;
+
+/* The interface refers only to `arena`, and the functions to `scratch` and the task. */
+lowered_task lower_task(arena *arena, struct arena *scratch, const ir_function *task);
+
+#endif

@@ -1,0 +1,68 @@
+/* What the parts of lowering share. */
+#ifndef SFG_LOWER_LOWERING_H
+#define SFG_LOWER_LOWERING_H
+
+#include "sfg/ir/build.h"
+#include "sfg/lower/lower.h"
+#include "sfg/offload/facts.h"
+
+/* How a value changes along the loop's last axis. */
+typedef enum course_kind {
+  COURSE_FIXED, /* the same in every iteration, and safe to compute before the loop */
+  COURSE_ROW,   /* the same along the axis, and safe to compute before it */
+  COURSE_LINE,  /* in the interior, a row's value plus `slope` times the index, modulo 2 to its width */
+  COURSE_OTHER
+} course_kind;
+
+typedef struct course {
+  course_kind kind;
+  int64_t slope;
+  const ir_inst *clamped; /* of a MIN or a MAX that is a line: the operand that it gives in the interior */
+  bool assumed;           /* the interior is narrowed so that this value is its line */
+  unsigned unchecked;     /* of an access: the indices that the interior keeps in range, as bits */
+} course;
+
+typedef struct lowering {
+  ir_copier copier;
+  arena *arena; /* of the interface */
+  const ir_function *task;
+  const ir_inst *loop;
+  ir_block iteration; /* the loop's instructions, flattened */
+  facts facts;        /* of the task */
+  task_interface *interface;
+  ir_inst *indices[TW_MAX_AXES]; /* what stands for the loop's */
+  bool in_interior;
+  /* By the task's ids: */
+  course *courses;
+  ir_inst **accumulators;
+  int *sites; /* 1 + its number, or 0 */
+} lowering;
+
+/* lower.c: rewrites the pure instructions of the iteration that are `needed`, and their operands, here. */
+void recompute(lowering *self, bool *needed);
+/* Emits the REPORT of an instruction's site. */
+void emit_report(lowering *self, const ir_inst *inst);
+
+/* interior.c */
+void find_courses(lowering *self);
+/* Narrows a row's bounds, which are not empty, to where the clamps and checks that it marks do nothing. */
+void narrow_to_interior(lowering *self, ir_inst **begin, ir_inst **end);
+
+/* reductions.c: before the loop, and after it. Between the two, `list` holds one atomic of each reduction. */
+void start_reductions(lowering *self, ir_block *list);
+void finish_reductions(lowering *self, const ir_block *list);
+
+/* access.c */
+ir_inst *lower_access(lowering *self, const ir_inst *access);
+/* Whether the access is in range, or NULL if it surely is. */
+ir_inst *emit_range_check(lowering *self, const ir_inst *access);
+ir_inst *emit_offset(lowering *self, const ir_inst *access);
+
+/* arithmetic.c */
+ir_inst *lower_arithmetic(lowering *self, const ir_inst *inst);
+/* `a // b` for a positive constant. */
+ir_inst *emit_floor_quotient(ir_builder *builder, ir_inst *a, int64_t positive);
+
+static inline ir_type unsigned_type(ir_type type) { return ir_is_signed(type) ? type - IR_I8 + IR_U8 : type; }
+
+#endif

@@ -1,0 +1,81 @@
+/* Atomics on one cell from every iteration become a private accumulator for each chunk. */
+#include "sfg/lower/lowering.h"
+#include "sfg/offload/places.h"
+
+#include <math.h>
+
+/* The value that leaves any other as it is. */
+static ir_word identity_of(ir_op combine, ir_type type) {
+  if (ir_is_float(type)) return ir_from_double(type, combine == IR_ADD ? -0.0 : combine == IR_MUL ? 1 : (double)NAN);
+  switch (combine) {
+  case IR_MUL: return 1;
+  case IR_MIN: return ir_greatest(type);
+  case IR_MAX: return ir_least(type);
+  case IR_AND: return UINT64_MAX;
+  default: return 0;
+  }
+}
+
+static bool may_meet(const facts *facts, const ir_inst *a, const ir_inst *b) {
+  for (int k = 0; k < ir_index_count(a); k++) {
+    interval x = fact_of(facts, a->args[k])->range, y = fact_of(facts, b->args[k])->range;
+    if (x.high < y.low || y.high < x.low) return false;
+  }
+  return true;
+}
+
+/* An update may wait for the chunk's end if nothing in the task can tell: whatever else may touch its cell is an update
+ * with the same operator, whose old value is unused too. */
+static bool may_wait(const lowering *self, const ir_inst *atomic, const ir_block *accesses, const int *uses) {
+  for (int k = 0; k < ir_index_count(atomic); k++)
+    if (self->courses[atomic->args[k]->id].kind != COURSE_FIXED) return false;
+  EACH (each, *accesses) {
+    const ir_inst *other = *each;
+    bool commutes = other->op == IR_ATOMIC && other->combine == atomic->combine && !uses[other->id];
+    if (!commutes && may_meet(&self->facts, atomic, other)) return false;
+  }
+  return true;
+}
+
+static ir_inst *accumulator_for(lowering *self, ir_block *list, ir_inst *atomic) {
+  EACH (each, *list) {
+    const ir_inst *other = *each;
+    if (other->param == atomic->param && other->part == atomic->part && other->combine == atomic->combine &&
+        same_indices(other, atomic))
+      return self->accumulators[other->id];
+  }
+  ir_builder *builder = &self->copier.builder;
+  PUSH(builder->arena, *list, atomic);
+  PUSH(self->arena, self->interface->reductions, (reduction){atomic->param, atomic->type, atomic->combine});
+  ir_inst *accumulator = ir_local(builder, atomic->type, 0, self->task->params.items[atomic->param].name);
+  ir_set(builder, accumulator, NULL, ir_constant(builder, atomic->type, identity_of(atomic->combine, atomic->type)));
+  return accumulator;
+}
+
+void start_reductions(lowering *self, ir_block *list) {
+  arena *scratch = self->copier.builder.arena;
+  places places = places_of(scratch, self->task);
+  const ir_block *accesses = accesses_by_place(scratch, &places, self->task);
+  const int *uses = ir_count_uses(scratch, self->task);
+  EACH (inst, self->iteration)
+    if ((*inst)->op == IR_ATOMIC && may_wait(self, *inst, &accesses[place_of(&places, *inst)], uses))
+      self->accumulators[(*inst)->id] = accumulator_for(self, list, *inst);
+}
+
+void finish_reductions(lowering *self, const ir_block *list) {
+  ir_builder *builder = &self->copier.builder;
+  bool *needed = NEW_ARRAY(builder->arena, bool, self->task->id_count);
+  EACH (atomic, *list)
+    for (int k = 0; k < ir_index_count(*atomic); k++) needed[(*atomic)->args[k]->id] = true;
+  recompute(self, needed);
+  for (int k = 0; k < list->count; k++) {
+    /* A proof may rest on the atomic's being reached, which it need not have been. */
+    ir_inst atomic = *list->items[k];
+    atomic.proved = false;
+    ir_inst *inside = emit_range_check(self, &atomic), *offset = ir_cast(builder, IR_I64, emit_offset(self, &atomic));
+    if (inside) offset = ir_select(builder, inside, offset, ir_constant(builder, IR_I64, UINT64_MAX));
+    ir_inst *value = ir_get(builder, self->accumulators[atomic.id], NULL);
+    ir_emit(builder, IR_OUTPUT, IR_VOID, 1, &offset)->part = 2 * k;
+    ir_emit(builder, IR_OUTPUT, IR_VOID, 1, &value)->part = 2 * k + 1;
+  }
+}

@@ -1,0 +1,25 @@
+/* The places where running code speaks to the host: prints and faults. */
+#ifndef SFG_LOWER_SITE_H
+#define SFG_LOWER_SITE_H
+
+#include "sfg/ir/ir.h"
+
+typedef struct site {
+  tw_status status; /* TW_OK for a print */
+  ir_position position;
+  const char *format; /* of a print or an assert, with an IR_HOLE for each value; otherwise NULL */
+  /* Of an access out of range, whose values are its indices: */
+  const char *name; /* the kernel's name for the field or the local */
+  int param;        /* -1 for a local */
+  int length;       /* of a local or a temporary */
+  int value_count;
+  const ir_type *types;
+} site;
+
+/* The site of a PRINT, an ASSERT, an access or a division of `function`. It refers only to `arena`. */
+site site_of(arena *arena, const ir_function *function, const ir_inst *inst);
+
+/* The first of the instruction's operands that its site takes. */
+static inline int site_first_operand(const ir_inst *inst) { return inst->op == IR_ASSERT; }
+
+#endif
