@@ -9,7 +9,7 @@ SANITIZER_thread := -fsanitize=thread
 SANITIZER := $(SANITIZER_$(SANITIZE))
 $(if $(SANITIZE),$(if $(SANITIZER),,$(error SANITIZE is "$(SANITIZE)", but must be address or thread)))
 
-LANGUAGE := -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -I. -Iinclude
+LANGUAGE := -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -Wno-missing-field-initializers -I. -Iinclude
 CODE := -fPIC -fvisibility=hidden -ffp-contract=off $(if $(filter-out 0,$(DEBUG))$(SANITIZE),-DTW_DEBUG) $(SANITIZER)
 COMPILE = $(CC) $(LANGUAGE) $(CODE) $(CPPFLAGS) $(CFLAGS)
 LINK = $(CC) $(SANITIZER) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed
@@ -33,6 +33,8 @@ $(BUILD)/sources: FORCE | packages
 $(BUILD)/objects/%.o: %.c $(BUILD)/flags
 	@mkdir -p $(@D)
 	$(call say,CC,$<) $(COMPILE) -MMD -MP -c $< -o $@
+
+$(call objects_of,backends/cpu/prelude.c): backends/cpu/prelude.inc
 
 $(BUILD)/libthalweg.so.$(VERSION): $(LIBRARY_OBJECTS) $(BUILD)/sources mk/exports.map
 	$(call say,LINK,$@) $(LINK) -shared -Wl,-soname,$(SONAME),--version-script=mk/exports.map \

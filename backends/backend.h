@@ -1,0 +1,116 @@
+/* The one table of functions and capabilities that a back end fills, and what the runtime hands it.
+ *
+ * The runtime calls a back end from one thread at a time, except that `compile` and `submit` may come from its compile
+ * thread meanwhile. Submits never overlap each other, nor do compiles. */
+#ifndef BACKENDS_BACKEND_H
+#define BACKENDS_BACKEND_H
+
+#include "sfg/lower/site.h"
+#include "sfg/plan/plan.h"
+
+/* A field's memory. */
+typedef struct buffer {
+  void *base;
+  const ir_layout *layout; /* with real extents */
+  const char *name;
+  void *last_use; /* the back end's own; NULL at first */
+} buffer;
+
+/* One task's code. A back end embeds it as the first member of its own. */
+typedef struct backend_task {
+  bool is_built;
+  char *message; /* why `compile` did not build it; may be NULL */
+} backend_task;
+
+/* Where a step's parameter is found: among a run's words, its buffers, or the bytes of its zeroed temporaries. */
+typedef struct binding {
+  enum { BIND_WORD, BIND_BUFFER, BIND_TEMPORARY } kind;
+  int at;
+} binding;
+
+/* That a step reads or writes a buffer. In the list of either, `other` is the other's number. */
+typedef struct touch {
+  int other;
+  bool writes;
+} touch;
+typedef VECTOR(touch) touches;
+
+typedef struct step {
+  /* NULL for a write from the host, whose three bindings are a buffer, an element's offset and its value. */
+  const backend_task *task;
+  const binding *bindings;
+  touches touches;
+} step;
+
+/* What a window's launches come to, apart from their scalars and which fields they have. */
+typedef struct itinerary {
+  const step *steps;
+  schedule schedule;
+  int buffer_count;
+  const touches *touches; /* by buffer */
+  size_t temporary_bytes;
+} itinerary;
+
+/* One replay of an itinerary. All of it stays until the run has finished. */
+typedef struct run {
+  const itinerary *itinerary;
+  const ir_word *words;
+  buffer *const *buffers;
+  void *state; /* `state_size` zeroed bytes */
+} run;
+
+/* What the host can wait for: a run's end, or else the end of the submitted steps that conflict with its own access to
+ * a buffer. */
+typedef struct goal {
+  const run *run;
+  const buffer *buffer;
+  bool writes;
+} goal;
+
+/* Takes prints and faults, from any thread. `field` is the one that the site names, or NULL. */
+typedef struct listener {
+  void (*report)(struct listener *listener, const site *site, const ir_word *values, const buffer *field);
+} listener;
+
+typedef struct backend_counts {
+  uint64_t compiles, cache_loads, tasks_shared;
+} backend_counts;
+
+/* A back end embeds this as the first member of its own state. */
+typedef struct backend {
+  const struct backend_table *table;
+  listener *listener;
+  bool has_fma; /* so products and sums are contracted */
+} backend;
+
+typedef struct backend_table {
+  const char *name;
+  bool interprets; /* its tasks are whole prepared kernels, which outlive them and run one at a time */
+
+  /* On failure, fills `message`. */
+  tw_status (*open)(const tw_options *options, listener *listener, backend **backend, char message[MESSAGE_SIZE]);
+  /* Everything else has been released. */
+  void (*close)(backend *backend);
+  void (*describe)(backend *backend, text *out);
+  backend_counts (*count)(backend *backend);
+
+  /* Zeroed memory, or NULL and a `message`. */
+  void *(*allocate)(backend *backend, int64_t bytes, char message[MESSAGE_SIZE]);
+  void (*deallocate)(backend *backend, void *base, int64_t bytes);
+
+  /* Does the quick part of compiling, and fails as `scratch` does. */
+  backend_task *(*prepare)(backend *backend, arena *scratch, const ir_function *task);
+  /* Builds tasks that are not yet built, as far as it can. Blocks. */
+  void (*compile)(backend *backend, backend_task *const *tasks, int count);
+  void (*release)(backend *backend, backend_task *task);
+
+  size_t (*state_size)(const itinerary *itinerary);
+  /* Starts a run whose tasks are built, behind whatever it conflicts with. With `then_waits`, a wait comes next. */
+  void (*submit)(backend *backend, run *run, bool then_waits);
+  bool (*is_reached)(backend *backend, goal goal);
+  void (*wait)(backend *backend, goal goal);
+} backend_table;
+
+extern const backend_table cpu_backend, reference_backend;
+
+#endif

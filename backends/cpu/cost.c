@@ -1,0 +1,72 @@
+/* A rough time for generated code. The figures are nanoseconds on a 4 GHz core that retires a few operations a cycle;
+ * only their order of size matters. */
+#include "backends/cpu/cost.h"
+
+#include "sfg/offload/facts.h"
+
+static const double GUESSED_TRIPS = 64, LANE_MOVE = 0.25, VECTOR_FACTOR = 1.5, MISPREDICTION = 1;
+
+typedef struct estimator {
+  facts facts;
+  const shapes *shapes;
+  bool is_unbounded;
+} estimator;
+
+static double scalar_time(const ir_inst *inst) {
+  if (ir_has(inst, IR_LIBRARY)) return 8;
+  switch (inst->op) {
+  case IR_CONST:
+  case IR_PARAM:
+  case IR_END:
+  case IR_INDEX:
+  case IR_LOCAL:
+  case IR_GET:
+  case IR_SET:
+  case IR_BLOCK:
+  case IR_REPORT: return 0;
+  case IR_LOAD: return 0.2;
+  case IR_STORE: return 0.3;
+  case IR_ATOMIC: return 5;
+  case IR_DIV:
+  case IR_SQRT: return 1.2;
+  case IR_FLOORDIV: return inst->args[1]->op == IR_CONST ? 0.5 : 2;
+  default: return 0.1;
+  }
+}
+
+static double own_time(const estimator *self, const ir_inst *inst) {
+  const shapes *shapes = self->shapes;
+  double time = scalar_time(inst);
+  if (!shapes && inst->op == IR_IF && !inst->args[0]->proved) return MISPREDICTION;
+  if (!shapes || !is_varying(shapes, inst) || inst->op == IR_REPORT) return time;
+  bool divides = inst->op == IR_FLOORDIV && inst->args[1]->op != IR_CONST;
+  return divides || goes_by_lane(shapes, inst) ? shapes->lanes * (time + LANE_MOVE) : VECTOR_FACTOR * time;
+}
+
+static double trips_of(estimator *self, const ir_inst *inst) {
+  if (inst->op != IR_FOR && inst->op != IR_LOOP) return 1;
+  if (inst->op == IR_FOR) {
+    interval begin = fact_of(&self->facts, inst->args[0])->range, end = fact_of(&self->facts, inst->args[1])->range;
+    double most = (double)end.high - (double)begin.low;
+    if (most <= GUESSED_TRIPS || (is_point(begin) && is_point(end))) return most > 0 ? most : 0;
+  }
+  self->is_unbounded = true;
+  return GUESSED_TRIPS;
+}
+
+static double block_time(estimator *self, const ir_block *block) {
+  double total = 0;
+  EACH (each, *block) {
+    const ir_inst *inst = *each;
+    double body = block_time(self, &inst->body), other = block_time(self, &inst->other);
+    bool runs_both = self->shapes && is_varying(self->shapes, inst);
+    total += own_time(self, inst) + trips_of(self, inst) * (runs_both ? body + other : body > other ? body : other);
+  }
+  return total;
+}
+
+cost cost_of(arena *arena, const ir_function *function, const ir_block *block, const shapes *shapes) {
+  estimator self = {facts_of(arena, function, NULL), shapes};
+  double time = block_time(&self, block);
+  return (cost){time / (shapes ? shapes->lanes : 1), self.is_unbounded};
+}

@@ -1,0 +1,95 @@
+/* A lowered task as a piece of C for the host. */
+#include "backends/cpu/emit.h"
+
+#include "backends/cpu/compiler.h"
+#include "backends/cpu/vector.h"
+
+/* A row with this many vectors starts them at a multiple of the lanes, where most layouts are aligned. */
+enum { VECTORS_WORTH_ALIGNING = 16 };
+
+typedef struct emitter {
+  vector_printer vector;
+  const ir_inst *sweep;
+  ir_block updates; /* of accumulators, in vector code */
+} emitter;
+
+/* The edge's code appears once, and serves both ends of the row and what is left over from whole vectors. */
+static void print_sweep(emitter *self, const ir_inst *sweep) {
+  printer *printer = &self->vector.printer;
+  int lanes = self->vector.shapes.lanes;
+  const char *type = c_type(sweep->args[0]->type), *index = c_name(printer, sweep);
+  const char *end = c_name(printer, sweep->args[1]);
+  print_line(printer, "%s first = %s, stop = %s;", type, c_name(printer, sweep->args[2]),
+             c_name(printer, sweep->args[3]));
+  if (lanes > 1) {
+    print_line(printer, "if (stop - first >= %d) first += -first & %d;", VECTORS_WORTH_ALIGNING * lanes, lanes - 1);
+    print_line(printer, "stop -= (stop - first) & %d;", lanes - 1);
+  }
+  print_line(printer, "for (%s %s = %s; %s < %s; %s++) {", type, index, c_name(printer, sweep->args[0]), index, end,
+             index);
+  print_line(printer, "if (%s == first) {", index);
+  print_line(printer, "for (; %s < stop; %s += %d) {", index, index, lanes);
+  if (lanes > 1)
+    print_vector_iteration(&self->vector, sweep);
+  else
+    print_block(printer, &sweep->other);
+  print_line(printer, "}");
+  print_line(printer, "if (%s == %s) break;", index, end);
+  print_line(printer, "}");
+  print_block(printer, &sweep->body);
+  print_line(printer, "}");
+}
+
+static bool print_for_host(printer *printer, const ir_inst *inst) {
+  emitter *self = (emitter *)printer;
+  if (inst->op == IR_SWEEP) {
+    print_sweep(self, inst);
+    return true;
+  }
+  if (inst->op != IR_LOCAL && inst->op != IR_GET && inst->op != IR_SET) return false;
+  EACH (update, self->updates) {
+    if ((*update)->target != (inst->op == IR_LOCAL ? inst : inst->target)) continue;
+    print_accumulator_access(&self->vector, inst, (*update)->combine);
+    return true;
+  }
+  return false;
+}
+
+static void print_function(emitter *self, const char *name, const ir_function *function, bool with_vectors) {
+  printer *printer = &self->vector.printer;
+  printer->function = function;
+  print_line(printer, "static void TW_PRIVATE(%s)(const u64 *args, const i64 *box, u64 *out, const task_host *host) {",
+             name);
+  if (with_vectors) print_vector_types(&self->vector);
+  print_body(printer);
+  print_line(printer, "}");
+}
+
+/* Chooses between scalar and vector code. Prints come in the order of the iterations, so they stay scalar. */
+static cost choose_lanes(emitter *self, arena *arena, const lowered_task *task, int vector_bytes) {
+  const ir_block *interior = &self->sweep->other;
+  cost scalar = cost_of(arena, task->body, interior, NULL);
+  shapes shapes = shapes_of(arena, task->body, self->sweep, vector_bytes);
+  cost vector = cost_of(arena, task->body, interior, &shapes);
+  if (shapes.lanes == 1 || task->interface.prints || vector.nanoseconds > scalar.nanoseconds) return scalar;
+  self->vector.shapes = shapes;
+  ir_block all = ir_flatten(arena, interior);
+  EACH (inst, all)
+    if ((*inst)->op == IR_UPDATE) PUSH(arena, self->updates, *inst);
+  return vector;
+}
+
+emitted emit_task(arena *arena, const lowered_task *task, int vector_bytes) {
+  text out = {.arena = arena};
+  emitter self = {{{&out, .interface = &task->interface, .dialect = print_for_host}, .shapes.lanes = 1}};
+  ir_block all = ir_flatten(arena, &task->body->body);
+  EACH (inst, all)
+    if ((*inst)->op == IR_SWEEP) self.sweep = *inst;
+  cost cost =
+      self.sweep ? choose_lanes(&self, arena, task, vector_bytes) : cost_of(arena, task->body, &task->body->body, NULL);
+  print_function(&self, "body", task->body, self.vector.shapes.lanes > 1);
+  if (task->range) print_function(&self, "range", task->range, false);
+  text_printf(&out, "const task_entry " PIECE_NAME " = {TW_PRIVATE(body), %s};\n",
+              task->range ? "TW_PRIVATE(range)" : "0");
+  return (emitted){out.data, cost, self.vector.shapes.lanes};
+}

@@ -1,0 +1,42 @@
+/* One step of a run being executed: its arguments, its range cut into chunks, and its reductions.
+ *
+ * The chunks depend on the task and its range alone, and their sums are combined in order. So a task's result is the
+ * same from run to run, on any number of threads. */
+#ifndef BACKENDS_CPU_EXECUTION_H
+#define BACKENDS_CPU_EXECUTION_H
+
+#include "backends/cpu/code.h"
+
+typedef enum weight {
+  WEIGHT_TINY,  /* not worth waking a thread for */
+  WEIGHT_HEAVY, /* worth a thread of its own */
+  WEIGHT_WIDE   /* worth sharing: it has several chunks */
+} weight;
+
+typedef struct execution {
+  task_host host;
+  listener *listener;
+  const run *run;
+  const step *step;
+  const cpu_task *task; /* NULL for a write from the host */
+  const ir_word *args;
+  weight weight;
+  int chunk_count;
+  int64_t range[2 * TW_MAX_AXES];
+  uint64_t chunk_size[TW_MAX_AXES], pieces[TW_MAX_AXES]; /* of a wide one, on each axis */
+} execution;
+
+/* At least 1, as they size arrays. */
+int argument_words(const step *step);
+int output_words(const execution *execution);
+
+/* Its predecessors must have finished. The run's temporaries are at the start of its state. */
+void execution_start(execution *execution, listener *listener, const run *run, int step, ir_word *args);
+
+/* Either all at once: */
+void execution_run(const execution *execution);
+/* or each chunk, on any thread, and then the end, with the chunks' outputs side by side. */
+void execution_run_chunk(const execution *execution, int chunk, ir_word *outputs);
+void execution_finish(const execution *execution, const ir_word *outputs);
+
+#endif

@@ -1,0 +1,248 @@
+/* The threads that run jobs. A function that takes the pool holds its lock, unless it is public or says otherwise. */
+#include "backends/cpu/pool.h"
+
+#include "backends/common/thread.h"
+#include "backends/cpu/share.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <time.h>
+
+/* Waking a sleeping thread takes tens of microseconds, so an idle one spins for about as long first. */
+enum { SPIN_NANOSECONDS = 100000, SPINS_BETWEEN_CLOCKS = 64, LOCK_SPINS = 256, HOST = 0 };
+
+typedef struct worker {
+  pool *pool;
+  int number;
+  pthread_t thread;
+} worker;
+
+/* ---- Locking, idling and waking ---- */
+
+static void relax(void) {
+#if defined(__x86_64__)
+  __builtin_ia32_pause();
+#elif defined(__aarch64__)
+  __asm__ volatile("yield");
+#endif
+}
+
+static void lock(pool *pool) {
+  for (int spin = 0; spin < LOCK_SPINS && pool->spins; spin++) {
+    if (pthread_mutex_trylock(&pool->lock) == 0) return;
+    relax();
+  }
+  pthread_mutex_lock(&pool->lock);
+}
+
+static void unlock(pool *pool) { pthread_mutex_unlock(&pool->lock); }
+
+static int64_t nanoseconds(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return now.tv_sec * 1000000000 + now.tv_nsec;
+}
+
+static bool has_rung(const bell *bell, unsigned heard) {
+  return atomic_load_explicit(&bell->rings, memory_order_relaxed) != heard;
+}
+
+static void spin(const bell *bell, unsigned heard) {
+  for (int64_t start = nanoseconds(); nanoseconds() - start < SPIN_NANOSECONDS;) {
+    for (int turn = 0; turn < SPINS_BETWEEN_CLOCKS; turn++) {
+      if (has_rung(bell, heard)) return;
+      relax();
+    }
+  }
+}
+
+static void idle(pool *pool, bell *bell) {
+  unsigned heard = atomic_load_explicit(&bell->rings, memory_order_relaxed);
+  if (pool->spins) {
+    unlock(pool);
+    spin(bell, heard);
+    lock(pool);
+  }
+  bell->sleepers++;
+  while (!has_rung(bell, heard)) pthread_cond_wait(&bell->wake, &pool->lock);
+  bell->sleepers--;
+}
+
+static void ring(bell *bell) {
+  atomic_fetch_add_explicit(&bell->rings, 1, memory_order_relaxed);
+  if (bell->sleepers) pthread_cond_broadcast(&bell->wake);
+}
+
+/* ---- Working ---- */
+
+static bool has_reached(goal goal) {
+  return goal.run ? atomic_load_explicit(&progress_of(goal.run)->has_finished, memory_order_acquire)
+                  : is_free(goal.buffer, goal.writes);
+}
+
+static void finish(pool *pool, job *job, int thread) {
+  board_finish(&pool->board, job);
+  if (thread != HOST && pool->goal && has_reached(*pool->goal)) ring(&pool->host_bell);
+}
+
+/* Tells the others of what a thread leaves behind as it gets busy. Tiny jobs wait for whoever comes by. */
+static void offer_rest(pool *pool, int thread) {
+  if (pool->board.heavy_ready) ring(&pool->workers_bell);
+  if (thread != HOST && pool->goal && pool->board.first_ready) ring(&pool->host_bell);
+}
+
+static void join(pool *pool, share *share, int thread) {
+  share->visitors++;
+  unlock(pool);
+  share_work(share, thread);
+  lock(pool);
+  struct share **link = &pool->shares;
+  while (*link && *link != share) link = &(*link)->next;
+  if (*link) *link = share->next;
+  if (--share->visitors) return;
+  job *job = share->job;
+  share_finish(share);
+  finish(pool, job, thread);
+}
+
+static void start(pool *pool, job *job, int thread) {
+  board_take(&pool->board, job);
+  offer_rest(pool, thread);
+  const run *run = job->progress->run;
+  ir_word args[argument_words(&run->itinerary->steps[job->step])];
+  execution execution;
+  execution_start(&execution, pool->board.listener, run, job->step, args);
+  /* With no memory for sharing, one thread gets the same result. */
+  share *share = execution.weight == WEIGHT_WIDE ? share_create(&execution, job, pool->threads) : NULL;
+  if (share) {
+    share->next = pool->shares;
+    pool->shares = share;
+    ring(&pool->workers_bell);
+    if (thread != HOST && pool->goal) ring(&pool->host_bell);
+    join(pool, share, thread);
+    return;
+  }
+  unlock(pool);
+  execution_run(&execution);
+  lock(pool);
+  finish(pool, job, thread);
+}
+
+/* Does one job, or a part of one. A wide job is joined before another is begun, so that each thread keeps to its own
+ * part of the data. The host takes only what its wait needs. */
+static bool work(pool *pool, int thread) {
+  job *job = board_peek(&pool->board, thread == HOST);
+  share *share = pool->shares;
+  while (share && thread == HOST && !share->job->is_wanted) share = share->next;
+  if (share && (!job || job->weight == WEIGHT_WIDE)) {
+    if (thread != HOST && pool->goal && job) ring(&pool->host_bell);
+    join(pool, share, thread);
+  } else if (job) {
+    start(pool, job, thread);
+  }
+  return job || share;
+}
+
+static void *run_worker(void *data) {
+  const worker *self = data;
+  pool *pool = self->pool;
+  if (pool->binds) machine_bind(pool->machine, self->number, pool->threads);
+  lock(pool);
+  while (!pool->is_closing)
+    if (!work(pool, self->number)) idle(pool, &pool->workers_bell);
+  unlock(pool);
+  return NULL;
+}
+
+/* ---- The host's side ---- */
+
+int pool_open(pool *pool, const machine *machine, int threads, bool binds, listener *listener) {
+  pool->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+  pool->workers_bell.wake = pool->host_bell.wake = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
+  pool->board.listener = listener;
+  pool->machine = machine;
+  pool->threads = threads;
+  pool->binds = binds && threads <= machine->hardware_threads;
+  pool->spins = threads <= (machine->quota_cores ? min64(machine->quota_cores, machine->hardware_threads)
+                                                 : machine->hardware_threads);
+  pool->workers = calloc((size_t)threads, sizeof *pool->workers);
+  if (!pool->workers) return ENOMEM;
+  for (; pool->started < threads - 1; pool->started++) {
+    worker *added = &pool->workers[pool->started];
+    *added = (worker){pool, pool->started + 1};
+    int error = thread_start(&added->thread, "thalweg worker", run_worker, added);
+    if (error) return error;
+  }
+  return 0;
+}
+
+void pool_close(pool *pool) {
+  if (!pool->workers) return;
+  lock(pool);
+  pool->is_closing = true;
+  ring(&pool->workers_bell);
+  unlock(pool);
+  for (int k = 0; k < pool->started; k++) pthread_join(pool->workers[k].thread, NULL);
+  free(pool->workers);
+}
+
+/* Runs the leading steps that are not worth a worker, with no lock, and returns how many they were. */
+static int run_tiny_steps(const pool *pool, const run *run) {
+  int step = 0;
+  for (; step < run->itinerary->schedule.task_count; step++) {
+    ir_word args[argument_words(&run->itinerary->steps[step])];
+    execution execution;
+    execution_start(&execution, pool->board.listener, run, step, args);
+    if (execution.weight != WEIGHT_TINY && pool->threads > 1) break;
+    execution_run(&execution);
+  }
+  return step;
+}
+
+void pool_submit(pool *pool, run *run, bool then_waits) {
+  bool may_start = !atomic_load_explicit(&pool->board.run_count, memory_order_acquire);
+  if (!may_start) {
+    lock(pool);
+    may_start = is_clear(run);
+    unlock(pool);
+  }
+  int first = may_start ? run_tiny_steps(pool, run) : 0;
+  if (first == run->itinerary->schedule.task_count) {
+    atomic_store_explicit(&progress_of(run)->has_finished, true, memory_order_release);
+    return;
+  }
+  lock(pool);
+  board_add(&pool->board, run, first);
+  if (!then_waits && pool->board.first_ready) ring(&pool->workers_bell);
+  unlock(pool);
+}
+
+bool pool_is_reached(pool *pool, goal goal) {
+  if (goal.run) return has_reached(goal);
+  if (!atomic_load_explicit(&pool->board.run_count, memory_order_acquire)) return true;
+  lock(pool);
+  bool reached = has_reached(goal);
+  unlock(pool);
+  return reached;
+}
+
+void pool_wait(pool *pool, goal goal) {
+  lock(pool);
+  board_want(&pool->board, goal);
+  pool->goal = &goal;
+  while (!has_reached(goal)) {
+    if (work(pool, HOST)) continue;
+    if (pool->board.first_ready) ring(&pool->workers_bell);
+    idle(pool, &pool->host_bell);
+  }
+  pool->goal = NULL;
+  if (pool->board.first_ready) ring(&pool->workers_bell);
+  unlock(pool);
+}
+
+uint64_t pool_tasks_shared(pool *pool) {
+  lock(pool);
+  uint64_t count = pool->board.heavy_total;
+  unlock(pool);
+  return count;
+}

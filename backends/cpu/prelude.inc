@@ -1,0 +1,175 @@
+/* What generated code is compiled after. It includes no header, which would cost more time than a kernel does. */
+typedef signed char i8;
+typedef short i16;
+typedef int i32, flag;
+typedef long long i64;
+typedef unsigned char u8;
+typedef unsigned short u16;
+typedef unsigned u32;
+typedef unsigned long long u64;
+typedef float f32;
+typedef double f64;
+
+typedef struct task_host {
+  void (*report)(const struct task_host *host, int site, const u64 *values);
+} task_host;
+typedef struct task_entry {
+  void (*body)(const u64 *, const i64 *, u64 *, const task_host *);
+  void (*range)(const u64 *, const i64 *, u64 *, const task_host *);
+} task_entry;
+
+/* ---- Scalars ---- */
+
+#define LIKELY(c) __builtin_expect(c, 1)
+#define REPORT(site, ...) host->report(host, site, (const u64[]){__VA_ARGS__})
+#define PUN(From, To, x) ((union { From from; To to; }){x}.to)
+#define TO_WORD_f32(x) ((u64)PUN(f32, u32, x))
+#define TO_WORD_f64(x) PUN(f64, u64, x)
+#define FROM_WORD_f32(x) PUN(u32, f32, (u32)(x))
+#define FROM_WORD_f64(x) PUN(u64, f64, x)
+#define MIN(a, b) (b < a ? b : a)
+#define MAX(a, b) (b > a ? b : a)
+#define MIN_NUMBER(a, b) (a != a ? b : MIN(a, b))
+#define MAX_NUMBER(a, b) (a != a ? b : MAX(a, b))
+#define POPCOUNT(x, width) __builtin_popcountll((u64)x << (64 - width))
+#define CLZ(x, width) (x ? __builtin_clzll((u64)x << (64 - width)) : width)
+#define POWER(base, exponent, is_signed) ({ \
+    u64 x = base, n = exponent, power = !is_signed || (i64)n >= 0 || x == 1 || x == ~0ull; \
+    for (; n; n >>= 1, x *= x) if (n & 1) power *= x; \
+    power; })
+#define ATOMIC(op, cell, value) __atomic_fetch_##op(cell, value, __ATOMIC_RELAXED)
+#define ATOMIC_LOOP(T, cell, updated) ({ \
+    T *at = cell, old, new; \
+    __atomic_load(at, &old, __ATOMIC_RELAXED); \
+    do new = updated; while (!__atomic_compare_exchange(at, &old, &new, 1, __ATOMIC_RELAXED, __ATOMIC_RELAXED)); \
+    old; })
+
+#define abs_f32 __builtin_fabsf
+#define abs_f64 __builtin_fabs
+#define sqrt_f32 __builtin_sqrtf
+#define sqrt_f64 __builtin_sqrt
+#define floor_f32 __builtin_floorf
+#define floor_f64 __builtin_floor
+#define ceil_f32 __builtin_ceilf
+#define ceil_f64 __builtin_ceil
+#define round_f32 __builtin_roundf
+#define round_f64 __builtin_round
+#define fma_f32 __builtin_fmaf
+#define fma_f64 __builtin_fma
+
+/* Under other names, so that the compiler neither folds nor replaces them, and every mode gets the library's bits. */
+#define LIBRARY(name, more) \
+  f32 name##_f32(f32 more(f32)) __asm__(#name "f") __attribute__((const)); \
+  f64 name##_f64(f64 more(f64)) __asm__(#name) __attribute__((const));
+#define ONE(T)
+#define TWO(T) , T
+LIBRARY(sin, ONE) LIBRARY(cos, ONE) LIBRARY(tan, ONE) LIBRARY(asin, ONE) LIBRARY(acos, ONE) LIBRARY(atan, ONE)
+LIBRARY(tanh, ONE) LIBRARY(exp, ONE) LIBRARY(log, ONE) LIBRARY(atan2, TWO) LIBRARY(pow, TWO)
+
+/* ---- Vectors, for any processor ---- */
+
+#define VECTOR_TYPE(T) typedef T T##v __attribute__((vector_size(LANES * sizeof(T))))
+#define VECTOR_TYPES(lanes, ...) \
+  enum { LANES = lanes }; \
+  VECTOR_TYPE(i8); VECTOR_TYPE(i16); VECTOR_TYPE(i32); VECTOR_TYPE(i64); VECTOR_TYPE(f32); \
+  VECTOR_TYPE(u8); VECTOR_TYPE(u16); VECTOR_TYPE(u32); VECTOR_TYPE(u64); VECTOR_TYPE(f64); \
+  const i32v lane_numbers = {__VA_ARGS__}
+#define EACH_LANE for (int lane = 0; lane < LANES; lane++)
+#define CONVERT(V, x) __builtin_convertvector(x, V)
+/* Adding zero would lose the sign of -0.0. */
+#define SPLAT(V, x) ((x) - (V){0})
+#define STEPS(V, first, stride) (SPLAT(V, first) + CONVERT(V, lane_numbers) * SPLAT(V, stride))
+#define SELECT(V, Bits, c, a, b) ((V)((CONVERT(Bits, c) & (Bits)(a)) | (~CONVERT(Bits, c) & (Bits)(b))))
+#define LOAD_ALL(V, at) ({ V loaded; __builtin_memcpy(&loaded, at, sizeof loaded); loaded; })
+#define STORE_ALL(V, at, x) ({ V stored = x; __builtin_memcpy(at, &stored, sizeof stored); })
+#define LOAD_LANES(V, at) ({ V loaded = {0}; EACH_LANE if (mask[lane]) loaded[lane] = (at)[lane]; loaded; })
+#define STORE_LANES(V, at, x) ({ V stored = x; EACH_LANE if (mask[lane]) (at)[lane] = stored[lane]; })
+#define BY_LANE(name, T, x) ({ T##v all = x; EACH_LANE all[lane] = name##_##T(all[lane]); all; })
+#define BITS_f32 i32v
+#define BITS_f64 i64v
+#define SIGNS(T, x) ((BITS_##T)(x) & (BITS_##T)SPLAT(T##v, (T)-0.0))
+#define V_abs(T, x) ((T##v)((BITS_##T)(x) ^ SIGNS(T, x)))
+#define LOAD_MASKED_8 LOAD_LANES
+#define LOAD_MASKED_16 LOAD_LANES
+#define STORE_MASKED_8 STORE_LANES
+#define STORE_MASKED_16 STORE_LANES
+
+#if defined(__has_feature)
+#if __has_feature(address_sanitizer) || __has_feature(thread_sanitizer)
+#define SANITIZED
+#endif
+#endif
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+#define SANITIZED
+#endif
+#if defined(__AVX512F__) && defined(__AVX512BW__) && defined(__AVX512DQ__) && defined(__AVX512VL__)
+#define WITH_AVX512
+#endif
+
+/* Sanitizers do not see into assembly, so they get the portable forms. */
+#if !defined(__AVX2__) || !defined(__FMA__) || defined(SANITIZED)
+
+#define ANY(m) ({ i32 any = 0; EACH_LANE any |= m[lane]; any != 0; })
+#define LOAD_MASKED_32 LOAD_LANES
+#define LOAD_MASKED_64 LOAD_LANES
+#define STORE_MASKED_32 STORE_LANES
+#define STORE_MASKED_64 STORE_LANES
+#define V_sqrt(T, x) BY_LANE(sqrt, T, x)
+#define V_floor(T, x) BY_LANE(floor, T, x)
+#define V_ceil(T, x) BY_LANE(ceil, T, x)
+#define V_round(T, x) BY_LANE(round, T, x)
+#define V_fma(T, a, b, c) ({ \
+    T##v x = a, y = b, z = c; \
+    EACH_LANE z[lane] = fma_##T(x[lane], y[lane], z[lane]); \
+    z; })
+
+#else
+
+/* ---- Vectors on x86, in assembly: the compilers' builtins differ, and their vectorisers cannot be relied on ---- */
+
+#define PACKED_f32 "ps"
+#define PACKED_f64 "pd"
+#define MEMORY(V, at) (*(char (*)[sizeof(V)])(at))
+#define V_sqrt(T, x) ({ T##v root; __asm__("vsqrt" PACKED_##T " %1, %0" : "=v"(root) : "v"(x)); root; })
+#define V_fma(T, a, b, c) ({ T##v sum = c; __asm__("vfmadd231" PACKED_##T " %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b)); sum; })
+#define TO_WHOLE(T, mode, x) ({ T##v whole; __asm__(ROUNDING PACKED_##T " $" #mode ", %1, %0" : "=v"(whole) : "v"(x)); whole; })
+#define V_floor(T, x) TO_WHOLE(T, 9, x)
+#define V_ceil(T, x) TO_WHOLE(T, 10, x)
+/* Adding the last number below a half, away from zero, and cutting off rounds every value rightly. */
+#define UNDER_HALF_f32 0x1.fffffep-2f
+#define UNDER_HALF_f64 0x1.fffffffffffffp-2
+#define V_round(T, x) TO_WHOLE(T, 11, x + (T##v)(SIGNS(T, x) | (BITS_##T)SPLAT(T##v, UNDER_HALF_##T)))
+
+#ifdef WITH_AVX512
+
+#define ROUNDING "vrndscale"
+#define MASK_REGISTER(m) ({ u16 bits; __asm__("vpmovd2m %1, %0" : "=k"(bits) : "v"(m)); bits; })
+#define ANY(m) (MASK_REGISTER(m) != 0)
+#define LOAD_MASKED(V, at, width) ({ \
+    V loaded; \
+    __asm__("vmovdqu" #width " %1, %0%{%2%}%{z%}" : "=v"(loaded) : "m"(MEMORY(V, at)), "Yk"(MASK_REGISTER(mask))); \
+    loaded; })
+#define STORE_MASKED(V, at, x, width) \
+  __asm__("vmovdqu" #width " %1, %0%{%2%}" : "+m"(MEMORY(V, at)) : "v"(x), "Yk"(MASK_REGISTER(mask)))
+
+#else
+
+#define ROUNDING "vround"
+#define ANY(m) ({ i32 bits; __asm__("vmovmskps %1, %0" : "=r"(bits) : "x"(m)); bits != 0; })
+#define MOVE_32 "vpmaskmovd"
+#define MOVE_64 "vpmaskmovq"
+#define LOAD_MASKED(V, at, width) ({ \
+    V loaded; \
+    __asm__(MOVE_##width " %1, %2, %0" : "=x"(loaded) : "m"(MEMORY(V, at)), "x"(CONVERT(i##width##v, mask))); \
+    loaded; })
+#define STORE_MASKED(V, at, x, width) \
+  __asm__(MOVE_##width " %1, %2, %0" : "+m"(MEMORY(V, at)) : "x"(x), "x"(CONVERT(i##width##v, mask)))
+
+#endif
+
+#define LOAD_MASKED_32(V, at) LOAD_MASKED(V, at, 32)
+#define LOAD_MASKED_64(V, at) LOAD_MASKED(V, at, 64)
+#define STORE_MASKED_32(V, at, x) STORE_MASKED(V, at, x, 32)
+#define STORE_MASKED_64(V, at, x) STORE_MASKED(V, at, x, 64)
+
+#endif

@@ -1,0 +1,124 @@
+/* Shapes, found by walking the interior until no local and no block becomes varying any more. */
+#include "backends/cpu/shapes.h"
+
+enum { MAX_STRIDE = 1 << 24, MAX_LOCAL_VECTORS = 256 };
+
+/* An instruction around the one being looked at. */
+typedef struct enclosure {
+  const ir_inst *inst;
+  const struct enclosure *outer;
+  int partings; /* varying IFs and BLOCKs, from this one outwards */
+} enclosure;
+
+typedef struct finder {
+  shape *shapes;
+  const ir_inst *sweep;
+  int *partings; /* by the id of a local: those around its declaration */
+  bool changed, refused;
+} finder;
+
+static shape strided(int64_t stride) {
+  if (stride < -MAX_STRIDE || stride > MAX_STRIDE) return (shape){SHAPE_VARYING};
+  return (shape){stride ? SHAPE_STRIDED : SHAPE_UNIFORM, stride};
+}
+
+static shape_kind widest_operand(const finder *self, const ir_inst *inst) {
+  shape_kind kind = SHAPE_UNIFORM;
+  for (int k = 0; k < inst->arg_count; k++)
+    if (self->shapes[inst->args[k]->id].kind > kind) kind = self->shapes[inst->args[k]->id].kind;
+  return kind;
+}
+
+static shape pure_shape(const finder *self, const ir_inst *inst) {
+  const shape varying = {SHAPE_VARYING};
+  if (inst->op == IR_INDEX) return strided(inst->target == self->sweep);
+  shape_kind kind = widest_operand(self, inst);
+  if (kind != SHAPE_STRIDED) return (shape){kind};
+  if (!ir_is_integer(inst->type) || ir_type_size(inst->type) < 4) return varying;
+  const ir_inst *first = inst->args[0], *last = inst->args[inst->arg_count - 1];
+  int64_t a = self->shapes[first->id].stride, b = self->shapes[last->id].stride;
+  switch (inst->op) {
+  case IR_ADD: return strided(a + b);
+  case IR_SUB: return strided(a - b);
+  case IR_NEG: return strided(-a);
+  case IR_MUL:
+    return last->op == IR_CONST && last->bits + MAX_STRIDE <= 2 * (ir_word)MAX_STRIDE ? strided(a * (int64_t)last->bits)
+                                                                                      : varying;
+  /* Lane 0 may be idle. It lies a little below an index in range, where an i32 does not wrap. */
+  case IR_CAST:
+    return ir_type_size(inst->type) <= ir_type_size(first->type) || (inst->proved && a > 0) ? strided(a) : varying;
+  default: return varying;
+  }
+}
+
+static void make_varying(finder *self, const ir_inst *inst) {
+  self->changed |= self->shapes[inst->id].kind != SHAPE_VARYING;
+  self->shapes[inst->id].kind = SHAPE_VARYING;
+}
+
+static void visit_leave(finder *self, const ir_inst *leave, const enclosure *around) {
+  const enclosure *block = around;
+  while (block->inst != leave->target) block = block->outer;
+  if (around->partings > block->partings) make_varying(self, leave->target);
+  self->shapes[leave->id].kind = self->shapes[leave->target->id].kind;
+  for (; self->shapes[leave->id].kind == SHAPE_VARYING && around != block; around = around->outer)
+    self->shapes[around->inst->id].escapes = true;
+}
+
+static void visit_block(finder *self, const ir_block *block, const enclosure *around) {
+  EACH (each, *block) {
+    const ir_inst *inst = *each;
+    shape *own = &self->shapes[inst->id];
+    bool differs = widest_operand(self, inst) != SHAPE_UNIFORM;
+    if (ir_has(inst, IR_PURE)) {
+      *own = pure_shape(self, inst);
+    } else if (inst->op == IR_LOCAL) {
+      self->partings[inst->id] = around->partings;
+    } else if (inst->op == IR_LEAVE) {
+      visit_leave(self, inst, around);
+    } else if (ir_is_local_access(inst)) {
+      if (inst->op == IR_UPDATE ||
+          (inst->op == IR_SET && (differs || around->partings > self->partings[inst->target->id])))
+        make_varying(self, inst->target);
+      own->kind = differs ? SHAPE_VARYING : self->shapes[inst->target->id].kind;
+    } else if (differs || inst->op == IR_ATOMIC) {
+      own->kind = SHAPE_VARYING;
+      self->refused |= inst->op == IR_FOR;
+    }
+    enclosure inside = {inst, around, around->partings + (own->kind == SHAPE_VARYING)};
+    visit_block(self, &inst->body, &inside);
+    visit_block(self, &inst->other, &inside);
+  }
+}
+
+bool goes_by_lane(const shapes *shapes, const ir_inst *inst) {
+  if (inst->op == IR_LOAD || inst->op == IR_STORE) {
+    shape offset = shapes->by_id[inst->args[0]->id];
+    return offset.kind != SHAPE_STRIDED || offset.stride != 1;
+  }
+  if (ir_is_local_access(inst)) return inst->target->part && shapes->by_id[inst->args[0]->id].kind != SHAPE_UNIFORM;
+  return ir_has(inst, IR_LIBRARY) || inst->op == IR_POPCOUNT || inst->op == IR_CLZ || inst->op == IR_ATOMIC ||
+         inst->op == IR_REPORT;
+}
+
+shapes shapes_of(arena *arena, const ir_function *function, const ir_inst *sweep, int vector_bytes) {
+  finder self = {NEW_ARRAY(arena, shape, function->id_count), sweep, NEW_ARRAY(arena, int, function->id_count)};
+  do {
+    self.changed = false;
+    visit_block(&self, &sweep->other, &(enclosure){sweep});
+  } while (self.changed);
+
+  shapes result = {1, self.shapes};
+  int widest = 4, local_vectors = 0;
+  ir_block all = ir_flatten(arena, &sweep->other);
+  EACH (each, all) {
+    const ir_inst *inst = *each;
+    if (!is_varying(&result, inst)) continue;
+    if (inst->op == IR_LOCAL) local_vectors += inst->part;
+    if (inst->type != IR_VOID) widest = (int)max64(widest, ir_type_size(inst->type));
+    for (int k = ir_is_field_access(inst); k < inst->arg_count && !goes_by_lane(&result, inst); k++)
+      widest = (int)max64(widest, ir_type_size(inst->args[k]->type));
+  }
+  if (!self.refused && local_vectors <= MAX_LOCAL_VECTORS) result.lanes = vector_bytes / widest;
+  return result;
+}
