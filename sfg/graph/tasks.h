@@ -6,7 +6,7 @@
 
 /* What a task's parameter is bound to: a field, or one launch's scalar. */
 typedef struct operand {
-  const char *name;
+  const char *name;  /* for explaining; NULL keeps it out of the code */
   known_param known; /* a field has its layout */
   bool is_temporary; /* nothing reads it after the window */
   int first_state;   /* of a field: its components are states from this number on */

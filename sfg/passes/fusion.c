@@ -156,7 +156,8 @@ static int *share_params(arena *arena, const task_list *list, const task *member
     while (map[k] < operands->count && operands->items[map[k]] != member->operands[k]) map[k]++;
     if (map[k] < operands->count) continue;
     ir_param param = member->function->params.items[k];
-    param.name = list->operands.items[member->operands[k]].name;
+    const char *name = list->operands.items[member->operands[k]].name;
+    if (name) param.name = name;
     PUSH(arena, *operands, member->operands[k]);
     PUSH(arena, fused->params, param);
   }

@@ -1,0 +1,90 @@
+/* A batch: flushed launches, and one run of their plan. */
+#include "runtime/context.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+void batches_append(batch_list *list, batch_list rest) {
+  if (!rest.first) return;
+  *(list->first ? &list->last->next : &list->first) = rest.first;
+  list->last = rest.last;
+  list->count += rest.count;
+}
+
+batch_list batches_pop(batch_list *list) {
+  batch *first = list->first;
+  list->first = first->next;
+  list->count--;
+  first->next = NULL;
+  return (batch_list){first, first, 1};
+}
+
+static void count(tw_context *context, const batch *batch, int sign) {
+  const plan *plan = batch->plan;
+  tw_stats *stats = &context->stats;
+  bool interprets = context->backend->table->interprets;
+  stats->tasks_run +=
+      (uint64_t)(sign * (interprets ? batch->span.launches->variant->offloaded_count : plan->codes.count));
+  stats->stores_removed += (uint64_t)(sign * plan->counts.stores_removed);
+  stats->tasks_removed += (uint64_t)(sign * plan->counts.tasks_removed);
+  stats->tasks_fused += (uint64_t)(sign * plan->counts.tasks_fused);
+  stats->tasks_reordered += (uint64_t)(sign * plan->counts.tasks_reordered);
+}
+
+void batch_uncount(tw_context *context, const batch *batch) { count(context, batch, -1); }
+
+void batch_free(tw_context *context, batch *batch) {
+  plan_drop(context->backend, batch->plan);
+  free(batch);
+}
+
+/* The batch, its launches, words, buffers and state are one allocation. */
+static batch *create(tw_context *context, span span, uint64_t first_ticket, plan *plan) {
+  size_t launch_bytes = (size_t)span.count * sizeof(launch),
+         word_bytes = (size_t)span_word_count(span) * sizeof(ir_word);
+  size_t buffer_bytes = (size_t)plan->itinerary.buffer_count * sizeof(buffer *);
+  batch *self = malloc(sizeof *self + launch_bytes + word_bytes + buffer_bytes + plan->state_size);
+  if (!self) return NULL;
+  char *room = (char *)(self + 1);
+  struct span copy = {memcpy(room, span.launches, launch_bytes), span.count,
+                      memcpy(room + launch_bytes, span.words, word_bytes)};
+  room += launch_bytes + word_bytes;
+  /* A field begins with its buffer. */
+  number_fields(context, span, (tw_field **)(void *)room);
+  run run = {&plan->itinerary, copy.words, (buffer **)(void *)room, memset(room + buffer_bytes, 0, plan->state_size)};
+  *self = (batch){run, plan, copy, first_ticket};
+  plan->holders++;
+  count(context, self, 1);
+  return self;
+}
+
+static plan *plain_plan(tw_context *context, span one) {
+  const launch *launch = one.launches;
+  plan **kept = launch->variant ? &launch->variant->plain[launch->future_use] : &context->host_write_plan;
+  if (*kept) return *kept;
+  tw_field **room = calloc((size_t)launch->form->field_count + 1, sizeof *room);
+  if (room) plan_create(context, one, number_fields(context, one, room), EFFORT_PLAIN, kept);
+  free(room);
+  return *kept;
+}
+
+tw_status batches_create(tw_context *context, span span, uint64_t first_ticket, plan *plan, batch_list *created) {
+  *created = (batch_list){0};
+  for (int done = 0; done < span.count;) {
+    struct span part = {span.launches + done, plan ? span.count : 1, span.words};
+    struct plan *own = plan ? plan : plain_plan(context, part);
+    batch *added = own ? create(context, part, first_ticket + (uint64_t)done, own) : NULL;
+    if (!added) {
+      while (created->first) {
+        batch *undone = batches_pop(created).first;
+        batch_uncount(context, undone);
+        batch_free(context, undone);
+      }
+      return out_of_memory();
+    }
+    batches_append(created, (batch_list){added, added, 1});
+    span.words += part.launches->form->word_count;
+    done += part.count;
+  }
+  return TW_OK;
+}

@@ -1,0 +1,36 @@
+/* A batch: flushed launches, and one run of their plan. */
+#ifndef RUNTIME_BATCH_H
+#define RUNTIME_BATCH_H
+
+#include "runtime/plan.h"
+
+typedef struct batch {
+  run run;
+  plan *plan;
+  span span;
+  uint64_t first_ticket;
+  bool was_compiled; /* the compile thread has tried its code */
+  struct batch *next;
+} batch;
+
+typedef struct batch_list {
+  batch *first, *last;
+  int count;
+} batch_list;
+
+/* Copies the span into one batch of `plan`, or with no plan into an unoptimised batch for each launch; or fails, having
+ * done nothing. The batches take over what the span's launches hold. */
+tw_status batches_create(tw_context *context, span span, uint64_t first_ticket, plan *plan, batch_list *created);
+
+/* Takes a batch's tasks out of the statistics again. */
+void batch_uncount(tw_context *context, const batch *batch);
+
+/* Frees the batch, but not what its launches hold. */
+void batch_free(tw_context *context, batch *batch);
+
+/* Moves `rest` to the end of `list`. */
+void batches_append(batch_list *list, batch_list rest);
+/* Takes off the first, as a list of one. */
+batch_list batches_pop(batch_list *list);
+
+#endif

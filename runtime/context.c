@@ -1,0 +1,76 @@
+/* Creating, describing and destroying contexts. */
+#include "runtime/context.h"
+
+#include <stdlib.h>
+
+const char *tw_version(void) { return TW_VERSION; }
+
+tw_status tw_context_create(const tw_options *options, tw_context **context) {
+  REFUSE_NULL(context);
+  if (options) REFUSE_SIZE(options, tw_options, check_plans);
+  tw_options settled = options ? *options : (tw_options){sizeof settled};
+  const backend_table *table;
+  tw_status status = settle_options(&settled, &table);
+  if (status != TW_OK) return status;
+  tw_context *self = calloc(1, sizeof *self);
+  if (!self) return out_of_memory();
+  self->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+  queue_init(&self->queue);
+  reports_init(&self->reports);
+  char message[MESSAGE_SIZE];
+  status = table->open(&settled, &self->reports.listener, &self->backend, message);
+  if (status != TW_OK) {
+    free(self);
+    return refuse(status, "%s", message);
+  }
+  settled.backend = settled.cache = settled.compiler = NULL;
+  self->options = settled;
+  *context = self;
+  return TW_OK;
+}
+
+tw_status tw_context_destroy(tw_context *context) {
+  if (!context) return TW_OK;
+  tw_status status = tw_sync(context);
+  queue_close(context);
+  window_free(&context->window);
+  plan_cache_free(context);
+  plan_drop(context->backend, context->host_write_plan);
+  while (context->modules) module_free(context->modules);
+  while (context->fields) field_free(context->fields);
+  context->backend->table->close(context->backend);
+  free(take_printed(&context->reports).text);
+  free(context);
+  return status;
+}
+
+static void describe(text *out, void *data) {
+  const tw_context *context = data;
+  text_printf(out, "back end: %s\nmode: ", context->backend->table->name);
+  if (context->options.sync)
+    text_add(out, "sync\n");
+  else
+    text_printf(out, "async, with a window of %d launches\n", context->options.window);
+  context->backend->table->describe(context->backend, out);
+}
+
+tw_status tw_context_describe(tw_context *context, char **text) {
+  REFUSE_NULL(context);
+  REFUSE_NULL(text);
+  return give_text(describe, context, text);
+}
+
+tw_status tw_context_stats(tw_context *context, tw_stats *stats) {
+  REFUSE_NULL(context);
+  REFUSE_NULL(stats);
+  REFUSE_SIZE(stats, tw_stats, tasks_shared);
+  context_lock(context);
+  backend_counts counts = context->backend->table->count(context->backend);
+  context->stats.size = stats->size;
+  *stats = context->stats;
+  context_unlock(context);
+  stats->compiles = counts.compiles;
+  stats->cache_loads = counts.cache_loads;
+  stats->tasks_shared = counts.tasks_shared;
+  return TW_OK;
+}

@@ -1,0 +1,137 @@
+/* Creating, describing and destroying fields. */
+#include "runtime/context.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct block {
+  void *base;
+  int64_t bytes;
+  int holders;
+} block;
+
+static void release_block(tw_context *context, block *block) {
+  if (--block->holders) return;
+  context->backend->table->deallocate(context->backend, block->base, block->bytes);
+  free(block);
+}
+
+void field_sketch(tw_field *field, tw_context *context, const ir_placement *placement) {
+  ir_layout known = ir_static_layout(placement);
+  *field = (tw_field){{NULL, &field->layout, placement->place->name},
+                      context,
+                      digest_of(&known, sizeof known),
+                      .holders = 1,
+                      .is_apart = placement->place->apart,
+                      .layout = placement->layout};
+}
+
+static tw_field *place_field(tw_context *context, const ir_placement *placement, block *block) {
+  const char *name = placement->place->name;
+  size_t name_size = name ? strlen(name) + 1 : 0;
+  tw_field *field = malloc(sizeof *field + name_size);
+  if (!field) return NULL;
+  field_sketch(field, context, placement);
+  if (name) field->buffer.name = memcpy(field + 1, name, name_size);
+  field->buffer.base = (char *)block->base + placement->byte_offset;
+  field->block = block;
+  block->holders++;
+  field->next = context->fields;
+  if (field->next) field->next->previous = field;
+  context->fields = field;
+  return field;
+}
+
+tw_status fields_create(tw_context *context, const ir_tree *tree, tw_field **fields) {
+  if (!tree->fields.count) return TW_OK;
+  block *shared = malloc(sizeof *shared);
+  if (!shared) return out_of_memory();
+  char reason[MESSAGE_SIZE];
+  const backend_table *table = context->backend->table;
+  *shared = (block){table->allocate(context->backend, tree->bytes, reason), tree->bytes, 1};
+  /* Fields that were destroyed keep their memory until their launches are done. */
+  if (!shared->base && finish_all(context) == TW_OK)
+    shared->base = table->allocate(context->backend, tree->bytes, reason);
+  if (!shared->base) {
+    free(shared);
+    const char *name = tree->fields.items[0].place->name;
+    return refuse(TW_ERROR_MEMORY, "field %s%sis too large for memory: it needs %" PRId64 " MiB, and %s",
+                  name ? name : "", name ? " " : "", (tree->bytes >> 20) + (tree->bytes % (1 << 20) != 0), reason);
+  }
+  int made = 0;
+  while (made < tree->fields.count && (fields[made] = place_field(context, &tree->fields.items[made], shared))) made++;
+  bool is_whole = made == tree->fields.count;
+  while (!is_whole && made) field_free(fields[--made]);
+  release_block(context, shared);
+  return is_whole ? TW_OK : out_of_memory();
+}
+
+void field_free(tw_field *field) {
+  *(field->previous ? &field->previous->next : &field->context->fields) = field->next;
+  if (field->next) field->next->previous = field->previous;
+  release_block(field->context, field->block);
+  free(field);
+}
+
+/* ---- The public calls ---- */
+
+typedef struct creation {
+  tw_context *context;
+  const char *name;
+  const tw_field_info *info;
+  tw_field **field;
+  tw_status status;
+} creation;
+
+static void create(arena *scratch, void *data) {
+  creation *self = data;
+  ir_tree tree = ir_lay_out(scratch, ir_simple_tree(scratch, self->name, self->info));
+  tw_field *field;
+  context_lock(self->context);
+  self->status = fields_create(self->context, &tree, &field);
+  context_unlock(self->context);
+  if (self->status == TW_OK) *self->field = field;
+}
+
+tw_status tw_field_create_from(tw_context *context, const char *name, const tw_field_info *info, tw_field **field) {
+  REFUSE_NULL(context);
+  REFUSE_NULL(info);
+  REFUSE_NULL(field);
+  REFUSE_SIZE(info, tw_field_info, offset);
+  creation work = {context, name, info, field};
+  tw_status status = with_scratch(create, &work);
+  return status == TW_OK ? work.status : status;
+}
+
+tw_status tw_field_create(tw_context *context, const char *name, tw_type type, int axes, const int64_t *shape,
+                          tw_field **field) {
+  REFUSE_NULL(context);
+  REFUSE_NULL(field);
+  if (axes > 0) REFUSE_NULL(shape);
+  tw_field_info info = {sizeof info, type, .axes = axes};
+  for (int axis = 0; axes <= TW_MAX_AXES && axis < axes; axis++) info.shape[axis] = shape[axis];
+  return tw_field_create_from(context, name, &info, field);
+}
+
+void tw_field_destroy(tw_field *field) {
+  if (!field) return;
+  tw_context *context = field->context;
+  context_lock(context);
+  field_release(field);
+  context_unlock(context);
+}
+
+tw_status tw_field_describe(const tw_field *field, tw_field_info *info) {
+  REFUSE_NULL(field);
+  REFUSE_NULL(info);
+  REFUSE_SIZE(info, tw_field_info, offset);
+  const ir_layout *layout = &field->layout;
+  *info = (tw_field_info){info->size,   (tw_type)layout->type, layout->components,
+                          layout->axes, field->is_apart,       layout->is_array};
+  for (int axis = 0; axis < layout->axes; axis++) {
+    info->shape[axis] = layout->axis[axis].extent;
+    info->offset[axis] = layout->axis[axis].begin;
+  }
+  return TW_OK;
+}

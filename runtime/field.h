@@ -1,0 +1,41 @@
+/* Fields and their lifetimes. Counts change only under the context's lock. */
+#ifndef RUNTIME_FIELD_H
+#define RUNTIME_FIELD_H
+
+#include "backends/backend.h"
+#include "sfg/base/hash.h"
+
+struct tw_field {
+  buffer buffer;
+  tw_context *context;
+  digest kind; /* of what kernels are specialised on */
+  int holders; /* the user's handles, a module, and queued launches */
+  /* The tickets of the last launches that use it and that write it, or 0 once the host has waited for them. */
+  uint64_t used_at, written_at;
+  /* While `stamp` is the context's: the field's number in what is being numbered. */
+  uint64_t stamp;
+  int number;
+  bool is_apart;
+  bool is_void;        /* of a future's cell: its launch did not run */
+  struct block *block; /* shared by the fields of one tree */
+  tw_field *previous, *next;
+  ir_layout layout;
+};
+
+/* A field with no memory, which the context does not know. It refers to the placement's name. */
+void field_sketch(tw_field *field, tw_context *context, const ir_placement *placement);
+
+/* Creates a tree's fields, each with one holder; or none. */
+tw_status fields_create(tw_context *context, const ir_tree *tree, tw_field **fields);
+
+void field_free(tw_field *field);
+static inline void field_release(tw_field *field) {
+  if (!--field->holders) field_free(field);
+}
+
+static inline tw_field *field_in(ir_word word) { return (tw_field *)(uintptr_t)word; }
+static inline const char *field_name(const tw_field *field) {
+  return field->buffer.name ? field->buffer.name : "the field";
+}
+
+#endif

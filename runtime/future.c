@@ -1,0 +1,58 @@
+/* Futures. */
+#include "runtime/future.h"
+
+#include "runtime/context.h"
+
+#include <string.h>
+
+/* A cell's span is 0 where there is no result. */
+static size_t result_bytes(const ir_layout *layout) {
+  return (size_t)layout->span * (size_t)ir_type_size(layout->type);
+}
+
+tw_status future_create(const tw_kernel *kernel, tw_field **cell) {
+  static const ir_snode place = {IR_SNODE_PLACE, .name = "result"};
+  ir_placement placement = {&place, {IR_U8, 1, .component_stride = 1}};
+  if (!kernel->program && kernel->result_word >= 0) {
+    const ir_param *result = &kernel->function->params.items[kernel->result_word];
+    placement.layout.type = result->type;
+    placement.layout.span = placement.layout.components = result->components;
+  }
+  ir_tree tree = {(int64_t)result_bytes(&placement.layout), {&placement, 1, 1}};
+  return fields_create(kernel->module->context, &tree, cell);
+}
+
+tw_status tw_future_get(tw_future *future, void *result, size_t bytes) {
+  REFUSE_NULL(future);
+  tw_field *cell = &future->cell;
+  if (bytes != result_bytes(&cell->layout))
+    return refuse(TW_ERROR_ARGUMENT, "the launch's result has %zu bytes, but the buffer has %zu",
+                  result_bytes(&cell->layout), bytes);
+  if (bytes) REFUSE_NULL(result);
+  context_lock(cell->context);
+  tw_status status = finish_with_field(cell, false);
+  if (status == TW_OK && bytes) memcpy(result, cell->buffer.base, bytes);
+  bool is_void = cell->is_void;
+  status = end_wait(cell->context, status);
+  if (status == TW_OK && is_void)
+    return refuse(TW_ERROR_COMPILE, "the launch did not run, as it could not be compiled");
+  return status;
+}
+
+tw_status tw_future_poll(tw_future *future, bool *ready) {
+  REFUSE_NULL(future);
+  REFUSE_NULL(ready);
+  tw_field *cell = &future->cell;
+  tw_context *context = cell->context;
+  tw_status status = tw_flush(context);
+  if (status != TW_OK) return status;
+  context_lock(context);
+  *ready = queue_has_submitted(&context->queue, cell->written_at) &&
+           context->backend->table->is_reached(context->backend, (goal){NULL, &cell->buffer, false});
+  context_unlock(context);
+  return TW_OK;
+}
+
+void tw_future_destroy(tw_future *future) {
+  if (future) tw_field_destroy(&future->cell);
+}

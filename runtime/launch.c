@@ -1,0 +1,153 @@
+/* Launching a kernel or a program. */
+#include "runtime/context.h"
+#include "runtime/future.h"
+
+#include <stdlib.h>
+
+/* ---- Arguments ---- */
+
+enum { TYPE_TEXT_SIZE = 64 };
+
+/* As the kernel language writes it. */
+static const char *field_type(char text[TYPE_TEXT_SIZE], ir_type type, int components, int axes) {
+  char vector[16] = "";
+  if (components > 1) snprintf(vector, sizeof vector, "x%d", components);
+  if (axes)
+    snprintf(text, TYPE_TEXT_SIZE, "%s%s[%.*s]", ir_type_name(type), vector, axes - 1, ",,,,,,,");
+  else
+    snprintf(text, TYPE_TEXT_SIZE, "&%s%s", ir_type_name(type), vector);
+  return text;
+}
+
+static tw_status refuse_argument(const tw_kernel *kernel, int number, const tw_arg *arg) {
+  const ir_param *param = &kernel->function->params.items[number];
+  char wanted[TYPE_TEXT_SIZE], type[TYPE_TEXT_SIZE], given[MESSAGE_SIZE / 2] = "not made by a tw_arg_ function";
+  const tw_field *field = arg->kind == TW_ARG_FIELD ? arg->as.field : NULL;
+  if (field && field->context != kernel->module->context)
+    snprintf(given, sizeof given, "a field of another context");
+  else if (field)
+    snprintf(given, sizeof given, "%s, a field %s", field->buffer.name ? field->buffer.name : "unnamed",
+             field_type(type, field->layout.type, field->layout.components, field->layout.axes));
+  else if (arg->kind == TW_ARG_FIELD)
+    snprintf(given, sizeof given, "a NULL field");
+  else if (arg->kind == TW_ARG_SCALAR && arg->type >= TW_I8 && arg->type <= TW_F64)
+    snprintf(given, sizeof given, "a scalar %s", ir_type_name((ir_type)arg->type));
+  return refuse(TW_ERROR_ARGUMENT, "argument %d of %s (%s) must be a %s %s, but is %s", number + 1, kernel->name,
+                param->name, param->is_field ? "field" : "scalar",
+                param->is_field ? field_type(wanted, param->type, param->components, param->axes)
+                                : ir_type_name(param->type),
+                given);
+}
+
+static bool suits(const tw_context *context, const ir_param *param, const tw_arg *arg) {
+  if (!param->is_field) return arg->kind == TW_ARG_SCALAR && (ir_type)arg->type == param->type;
+  const tw_field *field = arg->kind == TW_ARG_FIELD ? arg->as.field : NULL;
+  return field && field->context == context && field->layout.type == param->type &&
+         field->layout.components == param->components && field->layout.axes == param->axes;
+}
+
+static tw_status bind_arguments(const tw_kernel *kernel, const tw_arg *args, ir_word *words) {
+  for (int k = 0; k < kernel->argument_count; k++) {
+    const ir_param *param = &kernel->function->params.items[k];
+    if (!suits(kernel->module->context, param, &args[k])) return refuse_argument(kernel, k, &args[k]);
+    words[k] = param->is_field         ? (uintptr_t)args[k].as.field
+               : param->type == IR_F32 ? ir_read(IR_F32, &args[k].as.f32)
+                                       : ir_wrap(param->type, args[k].as.u);
+  }
+  bind_globals(kernel, words);
+  return TW_OK;
+}
+
+/* ---- Queueing ---- */
+
+/* Its words are the window's next. */
+static void push(tw_context *context, variant *variant, tw_field *future, future_use use) {
+  const tw_kernel *kernel = variant->kernel;
+  ir_word *words = window_next_words(&context->window);
+  if (kernel->seed_word >= 0)
+    words[kernel->seed_word] = hash_step(hash_step(1, context->options.seed), context->stats.launches);
+  context->stats.launches++;
+  context->stats.tasks_offloaded += (uint64_t)variant->offloaded_count;
+  variant_observe(variant, words);
+  window_push(context, (launch){&kernel->form, variant, future, future ? use : FUTURE_NONE});
+}
+
+/* A launch that prints gets a future even if none is asked for, since it is waited for. */
+static tw_status queue_kernel(tw_kernel *kernel, const tw_arg *args, bool *prints, bool with_future,
+                              tw_field **future) {
+  tw_context *context = kernel->module->context;
+  /* Making a future may flush, so it comes before the words. */
+  tw_status status = with_future ? future_create(kernel, future) : TW_OK;
+  if (status == TW_OK) status = window_reserve(context, 1, kernel->form.word_count);
+  if (status != TW_OK) return status;
+  ir_word *words = window_next_words(&context->window);
+  variant *variant;
+  status = bind_arguments(kernel, args, words);
+  if (status == TW_OK) status = variant_for(kernel, words, &variant);
+  if (status != TW_OK) return status;
+  *prints = variant->prints;
+  if (*prints && !with_future) return queue_kernel(kernel, args, prints, true, future);
+  push(context, variant, *future, kernel->result_word >= 0 ? FUTURE_OF_RESULT : FUTURE_OF_END);
+  return TW_OK;
+}
+
+/* The first round finds every variant, so that the second, which queues, cannot fail. */
+static tw_status queue_program(const tw_kernel *program, bool *prints, tw_field **future) {
+  const tw_module *module = program->module;
+  tw_context *context = module->context;
+  int64_t word_count = 0;
+  EACH (launch, program->program->launches) word_count += module->kernels.items[launch->kernel].form.word_count;
+  tw_status status = future_create(program, future);
+  if (status == TW_OK)
+    status = window_reserve(context, program->program->launches.count, (int)min64(word_count, INT32_MAX));
+  for (int round = 0; round < 2; round++) {
+    EACH (launch, program->program->launches) {
+      if (status != TW_OK) return status;
+      ir_word *words = window_next_words(&context->window);
+      variant *variant;
+      status = variant_for(bind_program_launch(module, launch, words), words, &variant);
+      if (status == TW_OK) *prints |= variant->prints;
+      if (status == TW_OK && round == 1) push(context, variant, *future, FUTURE_OF_END);
+    }
+  }
+  return status;
+}
+
+static void deliver(const tw_options *options, printed printed) {
+  if (printed.length && options->print) {
+    options->print(options->print_user, printed.text, printed.length);
+  } else if (printed.length) {
+    fwrite(printed.text, 1, printed.length, stdout);
+    fflush(stdout);
+  }
+  free(printed.text);
+}
+
+tw_status tw_launch_async(tw_kernel *kernel, const tw_arg *args, size_t count, tw_future **future) {
+  REFUSE_NULL(kernel);
+  if (count != (size_t)kernel->argument_count)
+    return refuse(TW_ERROR_ARGUMENT, "%s takes %d argument%s, but got %zu", kernel->name, kernel->argument_count,
+                  kernel->argument_count == 1 ? "" : "s", count);
+  if (count) REFUSE_NULL(args);
+  tw_context *context = kernel->module->context;
+  context_lock(context);
+  bool prints = false;
+  tw_field *cell = NULL;
+  tw_status status =
+      kernel->program ? queue_program(kernel, &prints, &cell) : queue_kernel(kernel, args, &prints, future, &cell);
+  /* The launch is taken. If memory is too short to go on with it now, the next flush or wait says so. */
+  if (status == TW_OK && context->options.sync)
+    finish_all(context);
+  else if (status == TW_OK && prints)
+    finish_with_field(cell, false);
+  else if (status == TW_OK)
+    window_flush_if_full(context);
+  if (status == TW_OK && future)
+    *future = (tw_future *)cell;
+  else if (cell)
+    field_release(cell);
+  printed printed = prints ? take_printed(&context->reports) : (struct printed){0};
+  context_unlock(context);
+  if (prints) deliver(&context->options, printed);
+  return status;
+}

@@ -1,0 +1,48 @@
+/* Launches as the window and the queue hold them. */
+#ifndef RUNTIME_LAUNCHES_H
+#define RUNTIME_LAUNCHES_H
+
+#include "runtime/field.h"
+
+/* A launch has a word for each parameter of its prepared kernel. A field's word is its address. */
+typedef struct launch_form {
+  int word_count, field_count;
+  const int *field_words;
+} launch_form;
+
+/* A write of one element by the host: the field, the element's offset, and the value. */
+extern const launch_form host_write_form;
+
+/* Every task of a launch counts as writing its future's cell. A program's launches share one, which takes no result. */
+typedef enum future_use { FUTURE_NONE, FUTURE_OF_END, FUTURE_OF_RESULT, FUTURE_USES } future_use;
+
+typedef struct launch {
+  const launch_form *form;
+  struct variant *variant; /* NULL for a write from the host */
+  tw_field *future;
+  future_use future_use;
+  uint64_t signature; /* launches that differ only in their scalars have the same one */
+} launch;
+
+/* Some launches in order, with their words end to end. */
+typedef struct span {
+  const launch *launches;
+  int count;
+  const ir_word *words;
+} span;
+
+int span_word_count(span span);
+
+/* A span's fields, futures' cells included, in the order of first use. */
+typedef struct numbering {
+  tw_field **fields;
+  int count;
+} numbering;
+
+/* Sets each field's `number`. `room` must have space for a field from each word and each launch. */
+numbering number_fields(tw_context *context, span span, tw_field **room);
+
+/* Lets go of the fields and the modules that queued launches hold. */
+void span_release(span span);
+
+#endif

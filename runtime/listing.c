@@ -1,0 +1,96 @@
+/* A span of launches as a list of tasks. */
+#include "runtime/listing.h"
+
+typedef struct lister {
+  arena *arena;
+  unsigned flags;
+  listing listing;
+} lister;
+
+static int add(lister *self, operand added, binding bound) {
+  if (!(self->flags & LIST_NAMES)) added.name = NULL;
+  added.slot = self->listing.bindings.count;
+  PUSH(self->arena, self->listing.bindings, bound);
+  return add_operand(self->arena, &self->listing.list, added);
+}
+
+static void add_task(lister *self, const launch *launch, variant_task *origin, task added) {
+  added.source = self->listing.list.tasks.count;
+  self->listing.origins[added.source] = (struct origin){launch, origin};
+  PUSH(self->arena, self->listing.list.tasks, added);
+}
+
+static int add_temporary(lister *self, const ir_param *param) {
+  size_t at = self->listing.temporary_bytes;
+  /* Tasks that run side by side do not share a cache line. */
+  self->listing.temporary_bytes += ((size_t)param->layout->span * (size_t)ir_type_size(param->type) + 63) / 64 * 64;
+  if (self->listing.temporary_bytes > INT32_MAX)
+    fail(self->arena->failure, TW_ERROR_MEMORY, "the launches' locals need too much memory");
+  return add(self, (operand){param->name, {.layout = param->layout}, true}, (binding){BIND_TEMPORARY, (int)at});
+}
+
+static int operand_for(lister *self, const launch *launch, const ir_word *words, int first_word, int number) {
+  const ir_param *param = &launch->variant->params.items[number];
+  if (param->role == IR_ROLE_RESULT && launch->future_use == FUTURE_OF_RESULT) return launch->future->number;
+  if (param->role >= IR_ROLE_RESULT) return add_temporary(self, param);
+  if (param->is_field) return field_in(words[number])->number;
+  known_param known = {.scalar = words[number]};
+  EACH (watch, launch->variant->watches) known.has_scalar |= watch->word == number && self->flags & LIST_SCALARS;
+  return add(self, (operand){param->name, known}, (binding){BIND_WORD, first_word + number});
+}
+
+static void add_launch(lister *self, const launch *launch, const ir_word *words, int first_word) {
+  const variant *variant = launch->variant;
+  const task_list *list = &self->listing.list;
+  int *by_param = NEW_ARRAY(self->arena, int, variant->params.count); /* 1 + its operand */
+  EACH (task, variant->tasks) {
+    const ir_function *function = task->offloaded.function;
+    int *operands = NEW_ARRAY(self->arena, int, function->params.count);
+    bool knows_more = !task->meta;
+    for (int k = 0; k < function->params.count; k++) {
+      int number = task->offloaded.sources[k];
+      if (!by_param[number]) by_param[number] = 1 + operand_for(self, launch, words, first_word, number);
+      operands[k] = by_param[number] - 1;
+      knows_more |= list->operands.items[operands[k]].known.has_scalar;
+    }
+    const task_meta *meta = task->meta;
+    if (knows_more && self->flags & LIST_META)
+      meta = analyse_task(self->arena, self->arena, function, known_params(self->arena, list, function, operands));
+    add_task(self, launch, task, (struct task){function, meta, operands});
+  }
+}
+
+/* The element is not part of a plan's key, so the write may be anywhere in the field. */
+static void add_host_write(lister *self, const launch *launch, const ir_word *words, int first_word) {
+  static const ir_position nowhere = {"", "", 0, 0};
+  static const ir_function function = {"host_write", &nowhere};
+  const tw_field *field = field_in(words[0]);
+  int *operands = NEW_ARRAY(self->arena, int, host_write_form.word_count);
+  operands[0] = field->number;
+  for (int k = 1; k < host_write_form.word_count; k++)
+    operands[k] = add(self, (operand){"value"}, (binding){BIND_WORD, first_word + k});
+  task_meta *meta = NEW(self->arena, task_meta);
+  meta->stores = 1;
+  footprint *anywhere = NEW(self->arena, footprint);
+  *anywhere = (footprint){ACCESS_MAY_WRITE, .box = box_of_layout(&field->layout)};
+  for (int component = 0; component < field->layout.components; component++)
+    PUSH(self->arena, meta->uses, (state_use){0, component, INPUT_PARTIAL, true, .footprints = {anywhere, 1, 1}});
+  add_task(self, launch, NULL, (task){&function, meta, operands, .is_fixed = true});
+}
+
+listing list_tasks(arena *arena, span span, numbering fields, unsigned flags) {
+  lister self = {arena, flags};
+  for (int k = 0; k < fields.count; k++) {
+    const char *name = fields.fields[k]->buffer.name;
+    if (!name && flags & LIST_NAMES) name = arena_printf(arena, "field%d", k);
+    add(&self, (operand){name, {.layout = &fields.fields[k]->layout}}, (binding){BIND_BUFFER, k});
+  }
+  int task_count = 0;
+  for (int k = 0; k < span.count; k++)
+    task_count += span.launches[k].variant ? span.launches[k].variant->tasks.count : 1;
+  self.listing.origins = NEW_ARRAY(arena, struct origin, task_count);
+  for (int k = 0, first_word = 0; k < span.count; first_word += span.launches[k++].form->word_count)
+    (span.launches[k].variant ? add_launch : add_host_write)(&self, &span.launches[k], span.words + first_word,
+                                                             first_word);
+  return self.listing;
+}

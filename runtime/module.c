@@ -1,0 +1,152 @@
+/* Loading modules, and finding what they declare. */
+#include "runtime/context.h"
+#include "sfg/offload/prepare.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { NAMES_LISTED = 12 };
+
+typedef struct loading {
+  tw_module *module;
+  const char *name, *source;
+  const ir_module *parsed;
+} loading;
+
+static tw_kernel make_kernel(tw_module *module, const ir_function *written) {
+  const ir_function *function = ir_prepare(&module->arena, written, module->context->backend->has_fma);
+#ifdef TW_DEBUG
+  ir_verify(&module->arena, function, "preparing");
+#endif
+  int *field_words = NEW_ARRAY(&module->arena, int, function->params.count);
+  tw_kernel kernel = {module,          function->name,    .function = function,
+                      .seed_word = -1, .result_word = -1, .form = {function->params.count, 0, field_words}};
+  for (int k = 0; k < function->params.count; k++) {
+    const ir_param *param = &function->params.items[k];
+    kernel.argument_count += param->role == IR_ROLE_ARGUMENT;
+    if (param->role == IR_ROLE_SEED) kernel.seed_word = k;
+    if (param->role == IR_ROLE_RESULT)
+      kernel.result_word = k;
+    else if (param->is_field)
+      field_words[kernel.form.field_count++] = k;
+  }
+  return kernel;
+}
+
+static void translate(arena *scratch, void *data) {
+  loading *self = data;
+  tw_module *module = self->module;
+  module->arena.failure = scratch->failure;
+  module->name = arena_string(&module->arena, self->name);
+  self->parsed = ir_parse(&module->arena, scratch, module->name, self->source);
+  EACH (function, self->parsed->kernels) PUSH(&module->arena, module->kernels, make_kernel(module, *function));
+  EACH (program, self->parsed->programs)
+    PUSH(&module->arena, module->kernels, (tw_kernel){module, program->name, program});
+  int fields = 0;
+  EACH (tree, self->parsed->trees) fields += tree->fields.count;
+  module->fields = NEW_ARRAY(&module->arena, tw_field *, fields);
+}
+
+tw_status tw_module_load(tw_context *context, const char *name, const char *source, tw_module **module) {
+  REFUSE_NULL(context);
+  REFUSE_NULL(source);
+  REFUSE_NULL(module);
+  tw_module *loaded = malloc(sizeof *loaded);
+  if (!loaded) return out_of_memory();
+  *loaded = (tw_module){context, .holders = 1};
+  loading work = {loaded, name ? name : "module", source};
+  tw_status status = with_scratch(translate, &work);
+  loaded->arena.failure = NULL;
+
+  context_lock(context);
+  loaded->next = context->modules;
+  if (loaded->next) loaded->next->previous = loaded;
+  context->modules = loaded;
+  for (int k = 0; status == TW_OK && k < work.parsed->trees.count; k++) {
+    const ir_tree *tree = &work.parsed->trees.items[k];
+    status = fields_create(context, tree, loaded->fields + loaded->field_count);
+    if (status == TW_OK) loaded->field_count += tree->fields.count;
+  }
+  if (status == TW_OK)
+    *module = loaded;
+  else
+    module_free(loaded);
+  context_unlock(context);
+  return status;
+}
+
+void module_free(tw_module *module) {
+  *(module->previous ? &module->previous->next : &module->context->modules) = module->next;
+  if (module->next) module->next->previous = module->previous;
+  EACH (kernel, module->kernels) variants_free(kernel);
+  for (int k = 0; k < module->field_count; k++) field_release(module->fields[k]);
+  arena_free(&module->arena);
+  free(module);
+}
+
+void tw_module_destroy(tw_module *module) {
+  if (!module) return;
+  tw_context *context = module->context;
+  context_lock(context);
+  module_release(module);
+  context_unlock(context);
+}
+
+/* ---- Finding by name ---- */
+
+static const char *kernel_name(const tw_module *module, int number) { return module->kernels.items[number].name; }
+static const char *own_field_name(const tw_module *module, int number) { return module->fields[number]->buffer.name; }
+
+/* Returns the number of the name, or -1 with the last error set. */
+static int find(const tw_module *module, const char *what, const char *name, int count,
+                const char *(*name_of)(const tw_module *, int)) {
+  for (int k = 0; k < count; k++)
+    if (strcmp(name_of(module, k), name) == 0) return k;
+  char known[MESSAGE_SIZE / 2] = "";
+  for (int k = 0; k < count && k < NAMES_LISTED; k++)
+    snprintf(known + strlen(known), sizeof known - strlen(known), "%s%s", k ? ", " : "", name_of(module, k));
+  refuse(TW_ERROR_ARGUMENT, "%s has no %s named %s; it has %s%s", module->name, what, name, count ? known : "none",
+         count > NAMES_LISTED ? " and more" : "");
+  return -1;
+}
+
+tw_status tw_module_kernel(tw_module *module, const char *name, tw_kernel **kernel) {
+  REFUSE_NULL(module);
+  REFUSE_NULL(name);
+  REFUSE_NULL(kernel);
+  int number = find(module, "kernel or program", name, module->kernels.count, kernel_name);
+  if (number < 0) return TW_ERROR_ARGUMENT;
+  *kernel = &module->kernels.items[number];
+  return TW_OK;
+}
+
+tw_status tw_module_field(tw_module *module, const char *name, tw_field **field) {
+  REFUSE_NULL(module);
+  REFUSE_NULL(name);
+  REFUSE_NULL(field);
+  int number = find(module, "field", name, module->field_count, own_field_name);
+  if (number < 0) return TW_ERROR_ARGUMENT;
+  context_lock(module->context);
+  *field = module->fields[number];
+  (*field)->holders++;
+  context_unlock(module->context);
+  return TW_OK;
+}
+
+/* ---- Binding ---- */
+
+void bind_globals(const tw_kernel *kernel, ir_word *words) {
+  for (int k = kernel->argument_count; k < kernel->form.word_count; k++) {
+    const ir_param *param = &kernel->function->params.items[k];
+    words[k] = param->role == IR_ROLE_GLOBAL ? (uintptr_t)kernel->module->fields[param->global] : 0;
+  }
+}
+
+tw_kernel *bind_program_launch(const tw_module *module, const ir_launch *launch, ir_word *words) {
+  tw_kernel *kernel = &module->kernels.items[launch->kernel];
+  for (int k = 0; k < kernel->argument_count; k++)
+    words[k] =
+        kernel->function->params.items[k].is_field ? (uintptr_t)module->fields[launch->args[k]] : launch->args[k];
+  bind_globals(kernel, words);
+  return kernel;
+}

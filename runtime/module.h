@@ -1,0 +1,41 @@
+/* Loaded modules, and their kernels and programs. */
+#ifndef RUNTIME_MODULE_H
+#define RUNTIME_MODULE_H
+
+#include "runtime/launches.h"
+#include "sfg/ir/module.h"
+
+struct tw_kernel {
+  tw_module *module;
+  const char *name;
+  const ir_program *program;   /* a program has nothing more */
+  const ir_function *function; /* prepared */
+  int argument_count;
+  int seed_word, result_word; /* -1 for none */
+  launch_form form;
+  struct variant *variants; /* the last one used first */
+};
+
+struct tw_module {
+  tw_context *context;
+  arena arena;
+  const char *name;
+  int holders;               /* the user, and queued launches */
+  VECTOR(tw_kernel) kernels; /* in the text's order, and then the programs */
+  tw_field **fields;
+  int field_count;
+  tw_module *previous, *next;
+};
+
+void module_free(tw_module *module);
+static inline void module_release(tw_module *module) {
+  if (!--module->holders) module_free(module);
+}
+
+/* Sets the words of the module's fields that a kernel uses by name, and clears those that follow. */
+void bind_globals(const tw_kernel *kernel, ir_word *words);
+
+/* Fills the words of one of a program's launches, and returns its kernel. */
+tw_kernel *bind_program_launch(const tw_module *module, const ir_launch *launch, ir_word *words);
+
+#endif

@@ -1,0 +1,68 @@
+/* A context's options, from the program and the environment. */
+#include "runtime/context.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { DEFAULT_WINDOW = 256, LARGEST_WINDOW = 4096, MOST_THREADS = 1024 };
+
+static const backend_table *const backends[] = {&cpu_backend, &reference_backend};
+
+static void override_text(const char *variable, const char **option) {
+  const char *value = getenv(variable);
+  if (value && *value) *option = value;
+}
+
+/* Leaves `*number` as it is if the variable is not set. */
+static tw_status override_number(const char *variable, int32_t least, int32_t most, int32_t *number) {
+  const char *value = NULL;
+  override_text(variable, &value);
+  if (!value) return TW_OK;
+  char *end;
+  long parsed = strtol(value, &end, 10);
+  if (end == value || end[strspn(end, " \t\r\n")] || parsed < least || parsed > most)
+    return refuse(TW_ERROR_ARGUMENT, "%s is \"%s\", but must be %s %d %s %d", variable, value,
+                  most == least + 1 ? "either" : "a whole number from", least, most == least + 1 ? "or" : "to", most);
+  *number = (int32_t)parsed;
+  return TW_OK;
+}
+
+static tw_status apply_environment(tw_options *options) {
+  override_text("THALWEG_BACKEND", &options->backend);
+  override_text("THALWEG_CACHE", &options->cache);
+  override_text("THALWEG_CC", &options->compiler);
+  int32_t is_async = !options->sync, binds = !options->unbound;
+  tw_status status = override_number("THALWEG_ASYNC", 0, 1, &is_async);
+  if (status == TW_OK) status = override_number("THALWEG_BIND", 0, 1, &binds);
+  if (status == TW_OK) status = override_number("THALWEG_THREADS", 1, MOST_THREADS, &options->threads);
+  options->sync = !is_async;
+  options->unbound = !binds;
+  return status;
+}
+
+static tw_status find_backend(const char *name, const backend_table **table) {
+  char known[MESSAGE_SIZE / 2] = "";
+  for (int k = 0; k < COUNT_OF(backends); k++) {
+    *table = backends[k];
+    if (!name || strcmp(name, backends[k]->name) == 0) return TW_OK;
+    snprintf(known + strlen(known), sizeof known - strlen(known), "%s%s", k ? ", " : "", backends[k]->name);
+  }
+  return refuse(TW_ERROR_BACKEND, "there is no back end \"%s\" in this library; it has %s", name, known);
+}
+
+tw_status settle_options(tw_options *options, const backend_table **table) {
+  tw_status status = apply_environment(options);
+  if (status != TW_OK) return status;
+  if (options->threads < 0 || options->threads > MOST_THREADS)
+    return refuse(TW_ERROR_ARGUMENT, "options.threads is %d, but must be from 0 to %d", options->threads, MOST_THREADS);
+  if (options->window < 0 || options->window > LARGEST_WINDOW)
+    return refuse(TW_ERROR_ARGUMENT, "options.window is %d, but must be from 0 to %d", options->window, LARGEST_WINDOW);
+  status = find_backend(options->backend, table);
+  if (status != TW_OK) return status;
+  if (!options->window) options->window = DEFAULT_WINDOW;
+  options->sync |= (*table)->interprets;
+#ifdef TW_DEBUG
+  options->check_plans = true;
+#endif
+  return TW_OK;
+}

@@ -1,0 +1,87 @@
+/* The plans of recent windows. */
+#include "runtime/context.h"
+
+#include <stdlib.h>
+
+enum { PLANS_KEPT = 256 };
+
+/* All that a plan depends on: each launch's variant, which stands for its kernel and layouts; its fields by first use;
+ * its watched scalars; and the extents of arrays. */
+static digest key_of(uint64_t *key, span span, numbering fields) {
+  uint64_t *next = key;
+  for (const launch *launch = span.launches; launch < span.launches + span.count; launch++) {
+    const launch_form *form = launch->form;
+    *next++ = (launch->variant ? launch->variant->serial : 0) * FUTURE_USES + launch->future_use;
+    for (int k = 0; k < form->field_count; k++) *next++ = (uint64_t)field_in(span.words[form->field_words[k]])->number;
+    if (launch->future) *next++ = (uint64_t)launch->future->number;
+    if (launch->variant) {
+      EACH (watch, launch->variant->watches) *next++ = span.words[watch->word];
+    } else {
+      *next++ = field_in(span.words[0])->kind.low;
+      *next++ = field_in(span.words[0])->kind.high;
+    }
+    span.words += form->word_count;
+  }
+  for (int k = 0; k < fields.count; k++) {
+    const ir_layout *layout = &fields.fields[k]->layout;
+    for (int axis = 0; layout->is_array && axis < layout->axes; axis++) *next++ = (uint64_t)layout->axis[axis].extent;
+  }
+  return digest_of(key, (size_t)(next - key) * sizeof *key);
+}
+
+static bool reserve_key(plan_cache *cache, size_t words) {
+  if (words <= cache->key_capacity) return true;
+  uint64_t *larger = realloc(cache->key, 2 * words * sizeof *larger);
+  if (!larger) return false;
+  cache->key = larger;
+  cache->key_capacity = 2 * words;
+  return true;
+}
+
+/* Unlinks the plan that has the key. If there is none, makes room for one. */
+static plan *take_out(tw_context *context, digest key) {
+  plan **link = &context->plan_cache.plans;
+  for (int count = 1; *link && !digest_equal((*link)->key, key); count++) {
+    if (count < PLANS_KEPT) {
+      link = &(*link)->next;
+      continue;
+    }
+    plan_drop(context->backend, *link);
+    *link = NULL;
+  }
+  plan *found = *link;
+  if (found) *link = found->next;
+  return found;
+}
+
+plan *plan_for(tw_context *context, span span, numbering fields, bool repeats) {
+  plan_cache *cache = &context->plan_cache;
+  if (!reserve_key(cache, (size_t)span_word_count(span) + 2 * (size_t)span.count + TW_MAX_AXES * (size_t)fields.count))
+    return NULL;
+  digest key = key_of(cache->key, span, fields);
+  plan *found = take_out(context, key);
+  if (found && !found->is_provisional) {
+    context->stats.plan_hits++;
+  } else {
+    context->stats.plan_misses++;
+    effort effort = found || repeats || context->options.force_passes ? EFFORT_FULL : EFFORT_THRIFTY;
+    plan_drop(context->backend, found);
+    tw_status status = plan_create(context, span, fields, effort, &found);
+    if (status == TW_ERROR_INTERNAL) report_failure(&context->reports, status, "%s", tw_last_error());
+    if (status != TW_OK) return NULL;
+    found->key = key;
+  }
+  found->next = cache->plans;
+  cache->plans = found;
+  return found->is_broken ? NULL : found;
+}
+
+void plan_cache_free(tw_context *context) {
+  plan_cache *cache = &context->plan_cache;
+  while (cache->plans) {
+    plan *first = cache->plans;
+    cache->plans = first->next;
+    plan_drop(context->backend, first);
+  }
+  free(cache->key);
+}

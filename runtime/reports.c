@@ -1,0 +1,127 @@
+/* Faults and prints as text. */
+#include "runtime/reports.h"
+
+#include "runtime/errors.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+
+/* With the fewest digits, from the type's sure ones on, that give the number back. */
+static void print_float(FILE *out, ir_type type, ir_word word) {
+  double value = ir_to_double(type, word);
+  char digits[40] = "nan";
+  for (int precision = type == IR_F32 ? 6 : 15; precision <= 17 && !isnan(value); precision++) {
+    snprintf(digits, sizeof digits, "%.*g", precision, value);
+    if ((type == IR_F32 ? strtof(digits, NULL) : strtod(digits, NULL)) == value) break;
+  }
+  fputs(digits, out);
+}
+
+static void print_value(FILE *out, ir_type type, ir_word word) {
+  if (ir_is_float(type))
+    print_float(out, type, word);
+  else if (type == IR_BOOL)
+    fputs(word ? "true" : "false", out);
+  else if (ir_is_signed(type))
+    fprintf(out, "%" PRId64, (int64_t)word);
+  else
+    fprintf(out, "%" PRIu64, word);
+}
+
+static void print_format(FILE *out, const site *site, const ir_word *values) {
+  int hole = 0;
+  for (const char *at = site->format; *at; at++) {
+    if (*at != IR_HOLE) {
+      fputc(*at, out);
+      continue;
+    }
+    print_value(out, site->types[hole], values[hole]);
+    hole++;
+  }
+}
+
+static void print_miss(FILE *out, const site *site, const ir_word *values, const buffer *field) {
+  fprintf(out, "%s[", field && field->name ? field->name : site->name);
+  for (int k = 0; k < site->value_count; k++) fprintf(out, "%s%" PRId64, k ? ", " : "", (int64_t)values[k]);
+  fputs("] is out of range: the indices are [", out);
+  if (!field) fprintf(out, "0..%d", site->length);
+  for (int k = 0; field && k < field->layout->axes; k++) {
+    const ir_axis *axis = &field->layout->axis[k];
+    fprintf(out, "%s%" PRId64 "..%" PRId64, k ? ", " : "", axis->begin, axis->begin + axis->extent);
+  }
+  fputs("]", out);
+}
+
+static void describe_fault(reports *self, const site *site, const ir_word *values, const buffer *field) {
+  FILE *out = fmemopen(self->message, sizeof self->message - 1, "w");
+  if (!out) {
+    snprintf(self->message, sizeof self->message, "kernel %s had a fault", site->position.kernel);
+    return;
+  }
+  const ir_position *at = &site->position;
+  fprintf(out, "%s:%d:%d: in kernel %s: ", at->file, at->line, at->column, at->kernel);
+  if (site->status == TW_ERROR_ASSERT) fputs(*site->format ? "assertion failed: " : "assertion failed", out);
+  if (site->format && (*site->format || site->status == TW_ERROR_ASSERT))
+    print_format(out, site, values);
+  else if (site->status == TW_ERROR_DIVISION)
+    fputs("integer division by zero", out);
+  else if (site->format)
+    fputs("an index is out of range", out);
+  else
+    print_miss(out, site, values, field);
+  fclose(out);
+}
+
+static void report(listener *listener, const site *site, const ir_word *values, const buffer *field) {
+  reports *self = (reports *)listener;
+  /* A loop may fault in every iteration. */
+  if (site->status != TW_OK && atomic_load_explicit(&self->fault, memory_order_relaxed) != TW_OK) return;
+  pthread_mutex_lock(&self->lock);
+  if (site->status == TW_OK) {
+    if (!self->stream) self->stream = open_memstream(&self->printed.text, &self->printed.length);
+    if (self->stream) print_format(self->stream, site, values);
+  } else if (self->fault == TW_OK) {
+    describe_fault(self, site, values, field);
+    self->fault = site->status;
+  }
+  bool is_lost = site->status == TW_OK && (!self->stream || ferror(self->stream));
+  pthread_mutex_unlock(&self->lock);
+  if (is_lost) report_failure(self, TW_ERROR_MEMORY, "out of memory for what kernel %s prints", site->position.kernel);
+}
+
+void reports_init(reports *self) {
+  self->listener.report = report;
+  self->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+}
+
+void report_failure(reports *self, tw_status status, const char *format, ...) {
+  pthread_mutex_lock(&self->lock);
+  if (self->fault == TW_OK || self->fault >= TW_ERROR_RANGE) {
+    va_list values;
+    va_start(values, format);
+    vsnprintf(self->message, sizeof self->message, format, values);
+    va_end(values);
+    self->fault = status;
+  }
+  pthread_mutex_unlock(&self->lock);
+}
+
+tw_status take_fault(reports *self) {
+  if (atomic_load_explicit(&self->fault, memory_order_relaxed) == TW_OK) return TW_OK;
+  pthread_mutex_lock(&self->lock);
+  tw_status status = refuse(self->fault, "%s", self->message);
+  self->fault = TW_OK;
+  pthread_mutex_unlock(&self->lock);
+  return status;
+}
+
+printed take_printed(reports *self) {
+  pthread_mutex_lock(&self->lock);
+  if (self->stream) fclose(self->stream);
+  printed taken = self->printed;
+  self->stream = NULL;
+  self->printed = (printed){0};
+  pthread_mutex_unlock(&self->lock);
+  return taken;
+}

@@ -1,0 +1,146 @@
+/* The host's reads and writes of fields. */
+#include "runtime/context.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+static size_t cell_bytes(const ir_layout *layout) {
+  return (size_t)layout->components * (size_t)ir_type_size(layout->type);
+}
+
+static size_t dense_bytes(const ir_layout *layout) {
+  size_t bytes = cell_bytes(layout);
+  for (int axis = 0; axis < layout->axes; axis++) bytes *= (size_t)layout->axis[axis].extent;
+  return bytes;
+}
+
+static bool is_row_major(const ir_layout *layout) {
+  if (layout->components > 1 && layout->component_stride != 1) return false;
+  int64_t stride = layout->components;
+  for (int k = layout->axes - 1; k >= 0; k--) {
+    const ir_axis *axis = &layout->axis[k];
+    if (axis->digit_count > 1 || (axis->digit_count && axis->digits[0].stride != stride)) return false;
+    stride *= axis->extent;
+  }
+  return true;
+}
+
+static void copy_bytes(char *own, char *data, size_t bytes, bool inwards) {
+  memcpy(inwards ? own : data, inwards ? data : own, bytes);
+}
+
+/* Copies `count` cells that are `stride` elements apart, from the one at `index` on. */
+static void copy_cells(const tw_field *field, const int64_t *index, int64_t count, int64_t stride, char *data,
+                       bool inwards) {
+  const ir_layout *layout = &field->layout;
+  int64_t size = ir_type_size(layout->type);
+  char *cell = (char *)field->buffer.base + ir_layout_offset(layout, index, 0) * size;
+  for (int64_t k = 0; k < count; k++)
+    for (int component = 0; component < layout->components; component++, data += size)
+      copy_bytes(cell + (k * stride + component * layout->component_stride) * size, data, (size_t)size, inwards);
+}
+
+static void copy_whole(const tw_field *field, char *data, size_t bytes, bool inwards) {
+  const ir_layout *layout = &field->layout;
+  if (is_row_major(layout)) {
+    copy_bytes(field->buffer.base, data, bytes, inwards);
+    return;
+  }
+  int64_t index[TW_MAX_AXES], run = 1, stride = 0;
+  for (int axis = 0; axis < layout->axes; axis++) index[axis] = layout->axis[axis].begin;
+  const ir_axis *last = &layout->axis[max64(layout->axes - 1, 0)];
+  if (last->digit_count) {
+    run = last->digits[last->digit_count - 1].size;
+    stride = last->digits[last->digit_count - 1].stride;
+  }
+  for (const char *end = data + bytes; data < end; data += (size_t)run * cell_bytes(layout)) {
+    copy_cells(field, index, run, stride, data, inwards);
+    for (int axis = layout->axes - 1; axis >= 0; axis--) {
+      index[axis] += axis == layout->axes - 1 ? run : 1;
+      if (index[axis] < layout->axis[axis].begin + layout->axis[axis].extent) break;
+      index[axis] = layout->axis[axis].begin;
+    }
+  }
+}
+
+static tw_status transfer(tw_field *field, void *data, size_t bytes, bool inwards) {
+  if (bytes != dense_bytes(&field->layout))
+    return refuse(TW_ERROR_ARGUMENT, "%s holds %zu bytes, but the buffer has %zu", field_name(field),
+                  dense_bytes(&field->layout), bytes);
+  tw_context *context = field->context;
+  context_lock(context);
+  tw_status status = finish_with_field(field, inwards);
+  if (status == TW_OK && bytes) copy_whole(field, data, bytes, inwards);
+  return end_wait(context, status);
+}
+
+tw_status tw_field_read(tw_field *field, void *data, size_t bytes) {
+  REFUSE_NULL(field);
+  if (bytes) REFUSE_NULL(data);
+  return transfer(field, data, bytes, false);
+}
+
+tw_status tw_field_write(tw_field *field, const void *data, size_t bytes) {
+  REFUSE_NULL(field);
+  if (bytes) REFUSE_NULL(data);
+  return transfer(field, (void *)data, bytes, true);
+}
+
+/* ---- One cell ---- */
+
+static tw_status check_cell(const tw_field *field, const int64_t *index, size_t bytes) {
+  const ir_layout *layout = &field->layout;
+  if (bytes != cell_bytes(layout))
+    return refuse(TW_ERROR_ARGUMENT, "a cell of %s holds %zu bytes, but the value has %zu", field_name(field),
+                  cell_bytes(layout), bytes);
+  for (int k = 0; k < layout->axes; k++) {
+    int64_t begin = layout->axis[k].begin, end = begin + layout->axis[k].extent;
+    if (index[k] < begin || index[k] >= end)
+      return refuse(TW_ERROR_ARGUMENT, "index %" PRId64 " is out of range: axis %d of %s has %" PRId64 "..%" PRId64,
+                    index[k], k, field_name(field), begin, end);
+  }
+  return TW_OK;
+}
+
+tw_status tw_field_get(tw_field *field, const int64_t *index, void *value, size_t bytes) {
+  REFUSE_NULL(field);
+  REFUSE_NULL(value);
+  if (field->layout.axes) REFUSE_NULL(index);
+  tw_status status = check_cell(field, index, bytes);
+  if (status != TW_OK) return status;
+  context_lock(field->context);
+  status = finish_with_field(field, false);
+  if (status == TW_OK) copy_cells(field, index, 1, 0, value, false);
+  return end_wait(field->context, status);
+}
+
+static tw_status queue_cell(tw_field *field, const int64_t *index, const char *value) {
+  tw_context *context = field->context;
+  const ir_layout *layout = &field->layout;
+  tw_status status = window_reserve(context, layout->components, layout->components * host_write_form.word_count);
+  if (status != TW_OK) return status;
+  for (int component = 0; component < layout->components; component++, value += ir_type_size(layout->type)) {
+    ir_word *words = window_next_words(&context->window);
+    words[0] = (uintptr_t)field;
+    words[1] = (ir_word)ir_layout_offset(layout, index, component);
+    words[2] = ir_read(layout->type, value);
+    window_push(context, (launch){&host_write_form});
+  }
+  window_flush_if_full(context);
+  return TW_OK;
+}
+
+tw_status tw_field_set(tw_field *field, const int64_t *index, const void *value, size_t bytes) {
+  REFUSE_NULL(field);
+  REFUSE_NULL(value);
+  if (field->layout.axes) REFUSE_NULL(index);
+  tw_status status = check_cell(field, index, bytes);
+  if (status != TW_OK) return status;
+  context_lock(field->context);
+  if (field->used_at > field->context->finished_ticket)
+    status = queue_cell(field, index, value);
+  else
+    copy_cells(field, index, 1, 0, (char *)value, true);
+  context_unlock(field->context);
+  return status;
+}

@@ -1,0 +1,116 @@
+/* The launches that are not yet flushed. */
+#include "runtime/context.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static bool resize(void *pointer, int count, size_t size) {
+  void **items = pointer, *resized = realloc(*items, (size_t)count * size);
+  if (resized) *items = resized;
+  return resized;
+}
+
+static tw_status grow(window *self, int launches, int words) {
+  if (launches > INT32_MAX / 8 - self->count || words > INT32_MAX / 8 - self->word_count) return out_of_memory();
+  int capacity = (int)max64(self->capacity, 2 * (self->count + launches + 1));
+  int word_capacity = (int)max64(self->word_capacity, 2 * (self->word_count + words + 1));
+  if (!resize(&self->launches, capacity, sizeof(launch)) || !resize(&self->borders, capacity, sizeof(int)) ||
+      !resize(&self->words, word_capacity, sizeof(ir_word)) ||
+      !resize(&self->fields, capacity + word_capacity, sizeof(tw_field *)))
+    return out_of_memory();
+  self->capacity = capacity;
+  self->word_capacity = word_capacity;
+  return TW_OK;
+}
+
+void window_free(window *self) {
+  span_release(window_span(self));
+  free(self->launches);
+  free(self->words);
+  free(self->borders);
+  free(self->fields);
+}
+
+void window_push(tw_context *context, launch launch) {
+  window *self = &context->window;
+  const ir_word *words = window_next_words(self);
+  uint64_t ticket = window_last_ticket(self) + 1;
+  launch.signature = (uintptr_t)launch.variant;
+  for (int k = 0; k < launch.form->field_count; k++) {
+    tw_field *field = field_in(words[launch.form->field_words[k]]);
+    launch.signature = hash_step(launch.signature, field->kind.low + (uint64_t)(uintptr_t)field);
+    field->holders++;
+    field->used_at = ticket;
+    if (!launch.variant || launch.variant->fields[k].is_written) field->written_at = ticket;
+  }
+  if (launch.future) {
+    launch.future->holders++;
+    launch.future->used_at = launch.future->written_at = ticket;
+  }
+  if (launch.variant) launch.variant->kernel->module->holders++;
+  self->launches[self->count++] = launch;
+  self->word_count += launch.form->word_count;
+}
+
+/* ---- Flushing ---- */
+
+/* Flushes `count` launches from `*rest`, and steps past them. */
+static tw_status flush_part(tw_context *context, span *rest, int count, bool repeats, bool then_waits) {
+  window *self = &context->window;
+  span part = {rest->launches, count, rest->words};
+  tw_status status = queue_make_room(context);
+  if (status != TW_OK) return status;
+  plan *plan =
+      context->options.sync ? NULL : plan_for(context, part, number_fields(context, part, self->fields), repeats);
+  batch_list batches;
+  status = batches_create(context, part, self->flushed_ticket + 1, plan, &batches);
+  if (status != TW_OK) return status;
+  self->flushed_ticket += (uint64_t)count;
+  *rest = (span){rest->launches + count, rest->count - count, rest->words + span_word_count(part)};
+  queue_add(context, batches, then_waits);
+  return TW_OK;
+}
+
+/* The length of the shortest sequence that the launches repeat, the last time perhaps in part. */
+static int period_of(const launch *launches, int count, int *borders) {
+  borders[0] = 0;
+  for (int at = 1, border = 0; at < count; at++) {
+    while (border && launches[at].signature != launches[border].signature) border = borders[border - 1];
+    border += launches[at].signature == launches[border].signature;
+    borders[at] = border;
+  }
+  return count - borders[count - 1];
+}
+
+static tw_status flush(tw_context *context, bool wholly, bool then_waits) {
+  window *self = &context->window;
+  int size = context->options.window;
+  span rest = window_span(self);
+  tw_status status = TW_OK;
+  /* A full window is cut at the end of a repeat, so that the next one starts alike and finds the same plan. */
+  while (status == TW_OK && rest.count >= size) {
+    int period = period_of(rest.launches, size, self->borders);
+    status = flush_part(context, &rest, size - size % period, 2 * period <= size, then_waits);
+  }
+  if (status == TW_OK && wholly && rest.count) status = flush_part(context, &rest, rest.count, false, then_waits);
+  if (rest.count == self->count) return status;
+  self->count = rest.count;
+  self->word_count -= (int)(rest.words - self->words);
+  memmove(self->launches, rest.launches, (size_t)self->count * sizeof(launch));
+  memmove(self->words, rest.words, (size_t)self->word_count * sizeof(ir_word));
+  return status;
+}
+
+void window_flush_if_full(tw_context *context) {
+  if (context->window.count >= context->options.window) flush(context, false, false);
+}
+
+tw_status window_flush(tw_context *context, bool then_waits) { return flush(context, true, then_waits); }
+
+tw_status window_reserve(tw_context *context, int launches, int words) {
+  window *self = &context->window;
+  tw_status status = self->count >= context->options.window ? flush(context, false, false) : TW_OK;
+  if (status != TW_OK || (launches < self->capacity - self->count && words < self->word_capacity - self->word_count))
+    return status;
+  return grow(self, launches, words);
+}
