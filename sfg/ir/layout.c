@@ -23,8 +23,8 @@ typedef struct footprint {
 static const char *name_of(const ir_snode *place) { return place->name ? place->name : "a field"; }
 
 static _Noreturn void too_large(const planner *planner, int field) {
-  fail(planner->arena->failure, TW_ERROR_MEMORY, "%s is too large for any memory",
-       name_of(planner->tree.fields.items[field].place));
+  const char *name = field < planner->tree.fields.count ? name_of(planner->tree.fields.items[field].place) : "a tree";
+  fail(planner->arena->failure, TW_ERROR_MEMORY, "%s is too large for any memory", name);
 }
 
 static int64_t product(const planner *planner, int field, int64_t a, int64_t b) {

@@ -74,9 +74,8 @@ static scalar fold_untyped(const translator *self, source_place at, ir_op op, bo
 
 /* ---- Any values ---- */
 
-static scalar compute(translator *self, source_place at, ir_op op, ir_type result_type, const value *operands,
-                      int component) {
-  int count = ir_ops[op].operands;
+static scalar compute(translator *self, source_place at, ir_op op, ir_type result_type, int count,
+                      const value *operands, int component) {
   ir_word words[MAX_OPERANDS] = {0};
   bool folds = true;
   for (int k = 0; k < count && folds; k++) {
@@ -125,7 +124,7 @@ value arithmetic_apply(translator *self, source_place at, ir_op op, const char *
     scalar parts[MAX_OPERANDS] = {0};
     for (int k = 0; k < count; k++) parts[k] = value_part(operands[k], component);
     result.parts[component] = is_exact ? fold_untyped(self, at, op, ir_is_float(common.type.scalar), parts)
-                                       : compute(self, at, op, result.type.scalar, typed, component);
+                                       : compute(self, at, op, result.type.scalar, count, typed, component);
   }
   return result;
 }

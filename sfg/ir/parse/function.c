@@ -130,7 +130,12 @@ value translate_inlined(translator *self, declaration *callee, const expression 
   binding *arguments = NEW_ARRAY(self->scratch, binding, count);
   for (int k = 0; k < count; k++)
     arguments[k] = pass_argument(self, &callee->parameters.items[k], call->operands.items[k]);
-  return translate_body(self, callee, arguments);
+  /* A body is checked in full wherever it is called, since that may be the only check that it gets. */
+  int untaken_depth = self->untaken_depth;
+  self->untaken_depth = 0;
+  value result = translate_body(self, callee, arguments);
+  self->untaken_depth = untaken_depth;
+  return result;
 }
 
 /* ---- Whole functions ---- */

@@ -8,9 +8,22 @@
 /* X(kind, spelling) */
 #define KEYWORDS(X)                                                                                                    \
   X(AND, "and")                                                                                                        \
-  X(ASSERT, "assert") X(BREAK, "break") X(CONTINUE, "continue") X(ELSE, "else") X(FALSE, "false") X(FOR, "for")        \
-      X(IF, "if") X(IN, "in") X(LET, "let") X(NOT, "not") X(OR, "or") X(PARALLEL, "parallel") X(RETURN, "return")      \
-          X(TRUE, "true") X(VAR, "var") X(WHILE, "while")
+  X(ASSERT, "assert")                                                                                                  \
+  X(BREAK, "break")                                                                                                    \
+  X(CONTINUE, "continue")                                                                                              \
+  X(ELSE, "else")                                                                                                      \
+  X(FALSE, "false")                                                                                                    \
+  X(FOR, "for")                                                                                                        \
+  X(IF, "if")                                                                                                          \
+  X(IN, "in")                                                                                                          \
+  X(LET, "let")                                                                                                        \
+  X(NOT, "not")                                                                                                        \
+  X(OR, "or")                                                                                                          \
+  X(PARALLEL, "parallel")                                                                                              \
+  X(RETURN, "return")                                                                                                  \
+  X(TRUE, "true")                                                                                                      \
+  X(VAR, "var")                                                                                                        \
+  X(WHILE, "while")
 
 /* The first that matches is taken. Those from POWER to CARET, followed by `=`, are a TOKEN_UPDATE. */
 #define PUNCTUATION(X)                                                                                                 \

@@ -37,39 +37,45 @@ static void add_launch(translator *self, ir_program *program, const expression *
   PUSH(self->file->arena, program->launches, (ir_launch){kernel->number, words.items});
 }
 
-/* Runs the axes from `number` on. `indices` are what the loop's names are bound to. */
-static void unroll_axes(translator *self, ir_program *program, const statement *loop, value (*bounds)[2],
-                        const value *indices, int number) {
-  if (number == loop->axes.count) {
+typedef struct unrolled_axis {
+  int64_t begin, end;
+  scalar *index; /* what the index's name is bound to */
+} unrolled_axis;
+
+static void unroll_axes(translator *self, ir_program *program, const statement *loop, const unrolled_axis *axis,
+                        int count) {
+  if (!count) {
     unroll_statements(self, program, &loop->body);
     return;
   }
-  int64_t begin = (int64_t)bounds[number][0].parts[0].bits, end = (int64_t)bounds[number][1].parts[0].bits;
   /* A body that never runs is checked once, and launches nothing. */
-  bool is_untaken = begin >= end || self->untaken_depth;
+  bool is_untaken = axis->begin >= axis->end || self->untaken_depth;
   self->untaken_depth += is_untaken;
-  for (int64_t index = begin;; index++) {
+  for (int64_t index = axis->begin;; index++) {
     translator_spend(self, loop->at, 1);
-    indices[number].parts[0].bits = (ir_word)index;
-    unroll_axes(self, program, loop, bounds, indices, number + 1);
-    if (is_untaken || index + 1 == end) break;
+    axis->index->bits = (ir_word)index;
+    unroll_axes(self, program, loop, axis + 1, count - 1);
+    if (is_untaken || index + 1 == axis->end) break;
   }
   self->untaken_depth -= is_untaken;
 }
 
 static void unroll_loop(translator *self, ir_program *program, const statement *loop) {
   if (loop->value) REFUSE(self, loop->value->at, "a program's loop takes constant ranges, as in `0..10`");
-  value bounds[TW_MAX_AXES][2], indices[TW_MAX_AXES];
-  for (int number = 0; number < loop->axes.count; number++)
-    translate_range(self, &loop->axes.items[number], bounds[number]);
-  scope_open(self);
-  for (int number = 0; number < loop->axes.count; number++) {
-    const loop_axis *axis = &loop->axes.items[number];
-    indices[number] = value_constant(self, axis->at, bounds[number][0].type.scalar, 0);
-    scope_bind(self, axis->at, (binding){BINDING_VALUE, axis->name, .value = indices[number]});
+  int count = loop->axes.count;
+  unrolled_axis axes[TW_MAX_AXES];
+  value indices[TW_MAX_AXES];
+  for (int k = 0; k < count; k++) {
+    value bounds[2];
+    translate_range(self, &loop->axes.items[k], bounds);
+    indices[k] = value_constant(self, loop->at, bounds[0].type.scalar, 0);
+    axes[k] = (unrolled_axis){(int64_t)bounds[0].parts[0].bits, (int64_t)bounds[1].parts[0].bits, indices[k].parts};
   }
+  scope_open(self);
+  for (int k = 0; k < count; k++)
+    scope_bind(self, loop->axes.items[k].at, (binding){BINDING_VALUE, loop->axes.items[k].name, .value = indices[k]});
   source_descend(self->file, loop->at);
-  unroll_axes(self, program, loop, bounds, indices, 0);
+  unroll_axes(self, program, loop, axes, count);
   source_ascend(self->file);
   scope_close(self);
 }

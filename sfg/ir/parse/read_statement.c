@@ -62,6 +62,7 @@ static loop_axis read_loop_index(reader *self) {
 
 /* `first` is where the first range begins. */
 static void read_ranges(reader *self, statement *node, expression *first) {
+  source_place at = first->at;
   int count = 0;
   for (expression *begin = first; begin; count++) {
     reader_expect(self, TOKEN_DOTS);
@@ -73,7 +74,7 @@ static void read_ranges(reader *self, statement *node, expression *first) {
     begin = reader_accept(self, TOKEN_COMMA) ? read_expression(self) : NULL;
   }
   if (count != node->axes.count)
-    REFUSE(self, first->at, "this loop has %s but %s", source_counted(self->file, node->axes.count, "index", "indices"),
+    REFUSE(self, at, "this loop has %s but %s", source_counted(self->file, node->axes.count, "index", "indices"),
            source_counted(self->file, count, "range", "ranges"));
 }
 
