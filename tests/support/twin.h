@@ -1,0 +1,22 @@
+/* Runs each kernel of a module twice, as generated code for a chosen vector width and in the interpreter, and requires
+ * the same fields and the same kinds of fault. A kernel is one parallel loop, on the module's fields by name. */
+#ifndef TESTS_SUPPORT_TWIN_H
+#define TESTS_SUPPORT_TWIN_H
+
+#include "sfg/ir/layout.h"
+#include "tests/support/check.h"
+
+typedef struct target {
+  const char *compiler, *flags;
+  int vector_bytes;
+  bool runs; /* the host can execute its code; otherwise it is only compiled */
+} target;
+
+/* What element `number` of a field holds before each kernel. */
+typedef ir_word filler(const char *field, ir_type type, int64_t number);
+
+/* A kernel whose name starts with "scalar" must not be vectorised, one that starts with "either" may be, and every
+ * other must be. */
+void run_twins(arena *arena, const target *target, const char *source, filler *fill);
+
+#endif
