@@ -224,10 +224,12 @@ ARENA_TEST(nesting_is_limited) {
       else
         expect_limit(arena, source, "nest more than 256 deep");
     }
-  const char *too_deep[] = {arena_printf(arena, "kernel k(n: i32) { print(n%s) }", repeat(arena, ".x", 100000)),
-                            arena_printf(arena, "%sfunc f10000() {}", repeat(arena, "func f%d() { f%d() }\n", 10000)),
-                            arena_printf(arena, "%sconst c10000 = 1", repeat(arena, "const c%d = c%d\n", 10000)),
-                            arena_printf(arena, "layout { %s", repeat(arena, "dense(i: 1) { ", 10000))};
+  const char *too_deep[] = {
+      arena_printf(arena, "const c = %s", repeat(arena, "1 or 1 and 1 < 1 | 1 ^ 1 & 1 << 1 + 1 * (", 40)),
+      arena_printf(arena, "kernel k(n: i32) { print(n%s) }", repeat(arena, ".x", 100000)),
+      arena_printf(arena, "%sfunc f10000() {}", repeat(arena, "func f%d() { f%d() }\n", 10000)),
+      arena_printf(arena, "%sconst c10000 = 1", repeat(arena, "const c%d = c%d\n", 10000)),
+      arena_printf(arena, "layout { %s", repeat(arena, "dense(i: 1) { ", 10000))};
   for (int k = 0; k < COUNT_OF(too_deep); k++) expect_limit(arena, too_deep[k], "nest more than 256 deep");
 }
 

@@ -151,6 +151,9 @@ static expression *read_operators(reader *self, precedence loosest) {
   while (precedences[self->lexer.token.kind] >= loosest) {
     precedence level = precedences[self->lexer.token.kind];
     node = extend(self, EXPRESSION_CHAIN, node);
+    /* A chain that is another's operand takes stack, though no bracket is around it. */
+    bool is_nested = loosest > OR_LEVEL && level != POWER_LEVEL;
+    if (is_nested) source_descend(self->file, self->lexer.token.at);
     while (precedences[self->lexer.token.kind] == level) {
       token joint = reader_take(self);
       /* `**` groups from the right, and its exponent may have a sign. */
@@ -159,6 +162,7 @@ static expression *read_operators(reader *self, precedence loosest) {
       operand->joint_at = joint.at;
       PUSH(self->scratch, node->operands, operand);
     }
+    if (is_nested) source_ascend(self->file);
   }
   return node;
 }
