@@ -106,8 +106,8 @@ static void require_operand(const translator *self, source_place at, ir_op op, c
   REFUSE(self, at, "`%s` takes %s, not %s; %s", user, wanted, value_description(self, common), advice);
 }
 
-value arithmetic_apply(translator *self, source_place at, ir_op op, const char *user, const value *operands) {
-  int count = ir_ops[op].operands;
+value arithmetic_apply(translator *self, source_place at, ir_op op, const char *user, int count,
+                       const value *operands) {
   bool compares = ir_ops[op].flags & IR_COMPARES;
   value common = value_common(self, at, user, count, operands), typed[MAX_OPERANDS] = {0};
   if (common.is_untyped && !(ir_ops[op].flags & IR_ON_INTEGERS)) common.type.scalar = IR_F32;
@@ -130,7 +130,7 @@ value arithmetic_apply(translator *self, source_place at, ir_op op, const char *
 }
 
 value arithmetic_pair(translator *self, source_place at, ir_op op, const char *user, value a, value b) {
-  return arithmetic_apply(self, at, op, user, (value[MAX_OPERANDS]){a, b});
+  return arithmetic_apply(self, at, op, user, 2, (value[]){a, b});
 }
 
 /* ---- Operators ---- */
@@ -167,7 +167,7 @@ static value divide_down(translator *self, source_place at, ir_op op, const char
   if (!ir_is_float(value_common(self, at, user, 2, (value[]){a, b}).type.scalar))
     return arithmetic_pair(self, at, op, user, a, b);
   value quotient = arithmetic_pair(self, at, IR_DIV, user, a, b);
-  quotient = arithmetic_apply(self, at, IR_FLOOR, user, &quotient);
+  quotient = arithmetic_apply(self, at, IR_FLOOR, user, 1, &quotient);
   if (op == IR_FLOORDIV) return quotient;
   return arithmetic_pair(self, at, IR_SUB, user, a, arithmetic_pair(self, at, IR_MUL, user, b, quotient));
 }

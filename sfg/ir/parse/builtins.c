@@ -42,7 +42,7 @@ void call_require_arguments(const translator *self, const expression *call, int 
 static value maths(translator *self, const expression *call, int op) {
   value operands[3] = {0};
   for (int k = 0; k < call->operands.count; k++) operands[k] = argument(self, call, k);
-  return arithmetic_apply(self, call->at, (ir_op)op, name_of(call), operands);
+  return arithmetic_apply(self, call->at, (ir_op)op, name_of(call), call->operands.count, operands);
 }
 
 static value extreme(translator *self, const expression *call, int op) {

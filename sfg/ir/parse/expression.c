@@ -34,7 +34,7 @@ static value translate_unary(translator *self, const expression *node) {
   const expression *inner = node->operands.items[0];
   value operand = translate_expression(self, inner);
   if (operation == TOKEN_NOT) operand = value_condition(self, inner->at, operand);
-  return arithmetic_apply(self, node->at, operation == TOKEN_MINUS ? IR_NEG : IR_NOT, token_spelling(operation),
+  return arithmetic_apply(self, node->at, operation == TOKEN_MINUS ? IR_NEG : IR_NOT, token_spelling(operation), 1,
                           &operand);
 }
 

@@ -178,7 +178,7 @@ value place_update(translator *self, const place *to, ir_op combine, const char 
     REFUSE(self, to->at, "`%s` does not work on %s, which holds %s", user, name_of(to), ir_type_name(type));
   operand =
       value_convert(self, to->at, operand, (value_type){type, operand.type.length ? to->type.length : 0}, name_of(to));
-  if (combine == IR_SUB) operand = arithmetic_apply(self, to->at, IR_NEG, user, &operand);
+  if (combine == IR_SUB) operand = arithmetic_apply(self, to->at, IR_NEG, user, 1, &operand);
   return access_place(self, to, ACCESS_UPDATE, combine == IR_SUB ? IR_ADD : combine, &operand);
 }
 

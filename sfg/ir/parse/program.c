@@ -44,7 +44,7 @@ typedef struct unrolled_axis {
 
 static void unroll_axes(translator *self, ir_program *program, const statement *loop, const unrolled_axis *axis,
                         int count) {
-  if (!count) {
+  if (count <= 0) {
     unroll_statements(self, program, &loop->body);
     return;
   }

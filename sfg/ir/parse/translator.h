@@ -147,7 +147,7 @@ exact_integer value_integer(const translator *self, source_place at, value from,
 /* ---- arithmetic.c ---- */
 
 /* An arithmetic op on each component, folded where its operands are constant. `user` is its name in the text. */
-value arithmetic_apply(translator *self, source_place at, ir_op op, const char *user, const value *operands);
+value arithmetic_apply(translator *self, source_place at, ir_op op, const char *user, int count, const value *operands);
 value arithmetic_pair(translator *self, source_place at, ir_op op, const char *user, value a, value b);
 /* Any binary operator but `and` and `or`. */
 value arithmetic_operator(translator *self, source_place at, token_kind operation, value a, value b);
