@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-enum { CELLS = 16, LAUNCHES = 500000, SMALL_LAUNCHES = 2000, WARM_UP_STEPS = 2 };
+enum { CELLS = 16, LAUNCHES = 500000, SMALL_LAUNCHES = 2000, WARM_UP_STEPS = 4 };
 
 static const double microseconds_limit = 0.25;
 /* "Ten times the time and no more memory", with room for noise. */

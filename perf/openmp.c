@@ -21,16 +21,30 @@ static void bind_thread(hwloc_topology_t topology, int thread, int threads) {
   hwloc_bitmap_free(place);
 }
 
-/* The first thread stays free, since contexts take its affinity for the machine. */
-static void bind_workers(int threads) {
+/* The cores inside the caller's affinity; NULL if threads are not to be bound. */
+static hwloc_topology_t find_cores(void) {
+  const char *bind = getenv("THALWEG_BIND");
+  if (bind && strcmp(bind, "0") == 0) return NULL;
   hwloc_topology_t topology;
   unsigned long flags = HWLOC_TOPOLOGY_FLAG_IS_THISSYSTEM | HWLOC_TOPOLOGY_FLAG_RESTRICT_TO_CPUBINDING;
   if (hwloc_topology_init(&topology) || hwloc_topology_set_flags(topology, flags) || hwloc_topology_load(topology))
     stop("could not find out what processors this machine has: %s", strerror(errno));
+  return topology;
+}
+
+/* The caller is bound too: on a worker's core, each would spin away a whole time slice at every barrier. */
+void baseline_enter(const baseline *baseline) {
+  if (!baseline->cores) return;
+  int threads = baseline->threads;
+  bind_thread(baseline->cores, 0, threads);
 #pragma omp parallel for schedule(static, 1) num_threads(threads)
-  for (int thread = 0; thread < threads; thread++)
-    if (thread > 0) bind_thread(topology, thread, threads);
-  hwloc_topology_destroy(topology);
+  for (int thread = 0; thread < threads; thread++) bind_thread(baseline->cores, thread, threads);
+}
+
+void baseline_leave(const baseline *baseline) {
+  if (baseline->cores &&
+      hwloc_set_cpubind(baseline->cores, hwloc_topology_get_topology_cpuset(baseline->cores), HWLOC_CPUBIND_THREAD))
+    stop("could not unbind the first thread: %s", strerror(errno));
 }
 
 void openmp_start(int threads) {
@@ -43,8 +57,6 @@ void openmp_start(int threads) {
   started++;
   if (started != threads)
     stop("OpenMP gives %d of %d threads; unset OMP_THREAD_LIMIT and OMP_DYNAMIC", started, threads);
-  const char *bind = getenv("THALWEG_BIND");
-  if (!bind || strcmp(bind, "0") != 0) bind_workers(threads);
 }
 
 static size_t to_huge_pages(size_t bytes) { return (bytes + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE; }
@@ -62,12 +74,18 @@ baseline baseline_open(const instance *peer, int threads) {
   if (mapping == MAP_FAILED) stop("out of memory");
   madvise(mapping, bytes, MADV_HUGEPAGE);
   baseline opened = {.size = peer->size, .threads = threads, .mapping = mapping, .mapping_bytes = bytes};
+  opened.cores = find_cores();
+  baseline_enter(&opened);
   char *start = mapping + (-(uintptr_t)mapping & (HUGE_PAGE - 1));
   for (int index = 0; index < peer->field_count; index++) {
     opened.arrays[index] = (float *)(start + (size_t)index * stride);
     touch(opened.arrays[index], peer->cells, threads);
   }
+  baseline_leave(&opened);
   return opened;
 }
 
-void baseline_close(baseline *baseline) { munmap(baseline->mapping, baseline->mapping_bytes); }
+void baseline_close(baseline *baseline) {
+  munmap(baseline->mapping, baseline->mapping_bytes);
+  if (baseline->cores) hwloc_topology_destroy(baseline->cores);
+}

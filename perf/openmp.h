@@ -9,15 +9,21 @@ typedef struct baseline {
   float *arrays[MOST_FIELDS];
   int64_t size;
   int threads;
+  struct hwloc_topology *cores;
   void *mapping;
   size_t mapping_bytes;
 } baseline;
 
-/* Starts OpenMP's threads, and binds them to cores as Thalweg binds its own. */
+/* Starts OpenMP's threads, and stops the harness if the environment would make the comparison unfair. */
 void openmp_start(int threads);
 
 baseline baseline_open(const instance *peer, int threads);
 void baseline_close(baseline *baseline);
+
+/* Between these, OpenMP's threads and the caller are bound to cores, spread as Thalweg's are. Outside them the caller
+ * is free, since a new context takes the caller's affinity for the whole machine. */
+void baseline_enter(const baseline *baseline);
+void baseline_leave(const baseline *baseline);
 
 /* `step` counts from 1. */
 void openmp_add(const baseline *baseline, int step);

@@ -54,11 +54,14 @@ static double take_steps(contest *contest, int side, int count) {
   return seconds_now() - start;
 }
 
-static void take_turn(contest *contest, int side, int steps, result *result) {
+/* The untimed steps wake this side's threads, and fill the caches with its data. */
+static void take_turn(contest *contest, int side, int untimed_steps, int steps, result *result) {
   settle();
-  take_steps(contest, side, 1); /* wakes this side's threads, and fills the caches with its data */
+  if (side == OPENMP) baseline_enter(&contest->baseline);
+  take_steps(contest, side, untimed_steps);
   if (side == OPENMP) {
     series_add(&result->seconds[side], take_steps(contest, side, steps) / steps);
+    baseline_leave(&contest->baseline);
     return;
   }
   tw_stats before = instance_stats(&contest->instances[side]);
@@ -95,10 +98,10 @@ static void check_field(const contest *contest, int field, result *result) {
 
 void workload_run(const workload *workload, const settings *settings, result *result) {
   contest contest = contest_open(workload, settings);
-  for (int side = 0; side < SIDES; side++) take_steps(&contest, side, WARM_UP_STEPS);
+  int steps = settings->small ? 1 : workload->steps;
   for (int round = 0; round < settings->rounds; round++)
     for (int turn = 0; turn < SIDES; turn++)
-      take_turn(&contest, side_in_turn(round, turn, SIDES), settings->small ? 1 : workload->steps, result);
+      take_turn(&contest, side_in_turn(round, turn, SIDES), round ? 1 : WARM_UP_STEPS, steps, result);
   for (int field = 0; field < contest.instances[SYNC].field_count; field++) check_field(&contest, field, result);
   contest_close(&contest);
 
