@@ -69,6 +69,7 @@ ARENA_TEST(a_value_is_an_input_unless_the_task_kills_it) {
       {"parallel i in a { a[i] = 1 }", "a", INPUT_NONE},
       {"v[i].x = v[i].y", "v[0]", INPUT_NONE},
       {"v[i].x = v[i].y", "v[1]", INPUT_READ},
+      {"let w = z; x[i64(w) + i64(w)] = 1; y[0] = x[w + w] # serial", "x", INPUT_READ},
       {"if c[0] { z = 1 } # serial", "z", INPUT_SURVIVES},
   };
   for (int row = 0; row < COUNT_OF(rows); row++) {
@@ -110,6 +111,8 @@ ARENA_TEST(footprints_have_a_kind_a_box_and_an_offset) {
       {"x[p[i] & 3] = 1", "x", "M[0..4]"},
       {"x[i + 2] = 1", "x", "W[2..8]@2"},
       {"x[i + 8] = 1", "x", ""},
+      {"x[i + 0x7ffffffc] = 1", "x", "M[0..8]"},
+      {"x[i + (p[i] & 1)] = 1", "x", "M[0..8]"},
       {"x[7 - i] = 1", "x", "W[0..8]"},
       {"parallel i in 0..4 { x[2 * i] = 1 }", "x", "M[0..7]"},
       {"parallel i in 0..4 { x[i + n] = 1 }", "x", "W[4..8]@4"},
@@ -140,6 +143,10 @@ ARENA_TEST(only_an_update_of_shared_cells_whose_old_value_is_unused_is_a_reducti
       {"z += 1 # serial", "z", "R[] W[]"},
       {"parallel i in 3..4 { z += i }", "z", "R[] W[]"},
       {"parallel i in 3..5 { z += i }", "z", "add[]"},
+      {"z += x[i]; atomic_max(z, 3)", "z", "add[] max[]"},
+      {"var t = 0; parallel i in x { t += x[i] }", "t", "add[]"},
+      {"x[0] += 1", "x", "add[0..1]"},
+      {"big[i * n] += 1", "big", "R[0..29] M[0..29]"},
       {"x[p[i]] += 1", "x", "add[0..8]"},
       {"x[i // 2] += 1", "x", "add[0..4]"},
       {"x[i + p[i]] += 1", "x", "add[0..8]"},
@@ -161,6 +168,8 @@ ARENA_TEST(a_scalar_that_is_not_known_widens_footprints) {
       {"parallel i in 0..4 { x[i + n] = 1 }", "x", "M[0..8]"},
       {"x[n] = 1 # serial", "x", "M[0..8]"},
       {"x[i] = n", "x", "W[0..8]@0"},
+      {"x[i * n] += 1", "x", "add[0..8]"},
+      {"x[i + n] += 1; x[i64(i) + i64(n)] += 1", "x", "add[0..8]"},
   };
   for (int row = 0; row < COUNT_OF(rows); row++) expect_footprints(arena, rows[row], true);
 }
@@ -177,6 +186,18 @@ ARENA_TEST(footprints_past_the_cap_merge_into_a_may_write) {
     if (access->kind == ACCESS_MUST_WRITE) assert_int_equal(access->box.axis[0].end - access->box.axis[0].begin, 1);
   }
   for (int cell = 0; cell < 100; cell += 2) assert_true(box_set_covers(arena, &written, &(box){1, {{cell, cell + 1}}}));
+}
+
+ARENA_TEST(boxes_cover_only_what_they_hold_between_them) {
+  const box square = {2, {{0, 40}, {0, 40}}};
+  const box left = {2, {{0, 40}, {0, 25}}}, right = {2, {{-5, 40}, {25, 40}}};
+  box_set halves = {0}, diagonal = {0};
+  PUSH(arena, halves, &left);
+  assert_false(box_set_covers(arena, &halves, &square));
+  PUSH(arena, halves, &right);
+  assert_true(box_set_covers(arena, &halves, &square));
+  for (int k = 0; k < 40; k++) PUSH(arena, diagonal, COPY_ARRAY(arena, box, (&(box){2, {{k, k + 1}, {k, k + 1}}}), 1));
+  assert_false(box_set_covers(arena, &diagonal, &square));
 }
 
 static bool n_decides(arena *arena, const char *task) {
@@ -230,6 +251,7 @@ int main(void) {
       cmocka_unit_test(only_an_update_of_shared_cells_whose_old_value_is_unused_is_a_reduction),
       cmocka_unit_test(a_scalar_that_is_not_known_widens_footprints),
       cmocka_unit_test(footprints_past_the_cap_merge_into_a_may_write),
+      cmocka_unit_test(boxes_cover_only_what_they_hold_between_them),
       cmocka_unit_test(a_scalar_decides_when_a_range_or_an_index_depends_on_it),
       cmocka_unit_test(a_kernel_is_cut_at_its_parallel_loops),
       cmocka_unit_test(a_loop_over_nothing_touches_nothing),

@@ -103,10 +103,7 @@ static offloaded offload_for(model *self, const ir_function *kernel, const ir_wo
     while (!kernel->params.items[first].is_field || words[first] != words[k]) first++;
     bindings[k] = (field_binding){self->fields.items[words[k]].static_layout, first};
   }
-  arena scratch = {.failure = self->arena->failure};
-  offloaded result = offload(self->arena, &scratch, kernel, bindings);
-  arena_free(&scratch);
-  return result;
+  return offload(self->arena, self->arena, kernel, bindings);
 }
 
 void model_queue(model *self, int number, const ir_word *args) {
