@@ -112,6 +112,18 @@ static void cells_are_set_and_got_in_order_with_launches(void **state) {
   rig_close(rig);
 }
 
+static void a_queued_write_is_not_fused_or_trimmed(void **state) {
+  rig rig = rig_open(options_of(mode_of(state)), "field v: i32x2[2]\n"
+                                                 "kernel corner() { v[0].y += 1 }\n"
+                                                 "kernel firsts() { parallel i in v { v[i].x = 5 } }");
+  launch(rig, "corner", NULL, 0);
+  assert_ok(tw_field_set(field_named(rig, "v"), (int64_t[]){1}, (int32_t[]){7, 8}, 2 * sizeof(int32_t)));
+  launch(rig, "corner", NULL, 0);
+  launch(rig, "firsts", NULL, 0);
+  expect_values(field_named(rig, "v"), "5 2 5 8");
+  rig_close(rig);
+}
+
 static void the_last_fault_is_reported_at_the_end(void **state) {
   rig rig = rig_open(options_of(mode_of(state)), SMALL_KERNELS);
   launch(rig, "head", ARGS(arg_named(rig, "x"), tw_arg_i32(9), tw_arg_i32(1)));
@@ -203,6 +215,7 @@ int main(void) {
       IN_CPU_MODES(a_store_is_not_lost_to_a_launch_that_does_not_compile),
       IN_EVERY_MODE(the_hosts_buffers_are_done_with_on_return),
       IN_EVERY_MODE(cells_are_set_and_got_in_order_with_launches),
+      IN_EVERY_MODE(a_queued_write_is_not_fused_or_trimmed),
       IN_EVERY_MODE(the_last_fault_is_reported_at_the_end),
       IN_EVERY_MODE(a_launch_has_printed_when_it_returns),
       IN_EVERY_MODE(a_copy_from_a_destroyed_field_is_whole),

@@ -19,7 +19,7 @@ ARENA_TEST(accesses_that_are_barely_out_of_range_fault) {
       "parallel i in a { a[i + 1] = 1 }",
       "parallel i in a { a[i - 1] = 1 }",
       "parallel i in a { b[i] = 1 }",
-      "parallel i in 0..end(m, 1) { m[i, 0] = 1 }",
+      "parallel i in 0..end(m, 1) { m[i, i] = 1 }",
       "var v: i32x3; v[n & 3] = 1; z = v[n & 1]",
       "var v: i32x3; let k = 3; v[k] = 1; z = v[0]",
       "var v: i32x3; v[n] = v[n]; z = v[n & 1]",
