@@ -113,14 +113,16 @@ static void cells_are_set_and_got_in_order_with_launches(void **state) {
 }
 
 static void a_queued_write_is_not_fused_or_trimmed(void **state) {
-  rig rig = rig_open(options_of(mode_of(state)), "field v: i32x2[2]\n"
+  rig rig = rig_open(options_of(mode_of(state)), "field v: i32x2[2]; field ticks: i32\n"
+                                                 "kernel tick() { ticks += 1 }\n"
                                                  "kernel corner() { v[0].y += 1 }\n"
                                                  "kernel firsts() { parallel i in v { v[i].x = 5 } }");
   launch(rig, "corner", NULL, 0);
   assert_ok(tw_field_set(field_named(rig, "v"), (int64_t[]){1}, (int32_t[]){7, 8}, 2 * sizeof(int32_t)));
-  launch(rig, "corner", NULL, 0);
+  launch(rig, "tick", NULL, 0);
   launch(rig, "firsts", NULL, 0);
-  expect_values(field_named(rig, "v"), "5 2 5 8");
+  expect_values(field_named(rig, "v"), "5 1 5 8");
+  expect_values(field_named(rig, "ticks"), "1");
   rig_close(rig);
 }
 
