@@ -25,5 +25,5 @@ test: | packages
 test-quick: | packages
 	@MAKE=$(MAKE) scripts/run-tests $(BUILD) $(SANITIZE):$(BUILD)
 
-test-long: $(BUILD)/tests/random_test
-	THALWEG_TEST_LONG=1 THALWEG_CACHE=$(call quote,$(abspath $(BUILD))/cache) $<
+test-long: $(BUILD)/tests/random_passes_test $(BUILD)/tests/random_test
+	for test in $^; do THALWEG_TEST_LONG=1 THALWEG_CACHE=$(call quote,$(abspath $(BUILD))/cache) $$test || exit; done

@@ -62,7 +62,7 @@ static const char *refusal(fuser *self, int joined, const task *added) {
   const group *group = &self->groups.items[joined];
   const task *tasks = self->list->tasks.items, *first = &tasks[group->members.items[0]];
   self->obstacle = -1;
-  if (added->is_fixed || first->is_fixed) return "one is a write from the host";
+  if (added->is_fixed || first->is_fixed) return "one is fixed, as a write from the host is";
   const char *difference = spaces_differ(first->meta, added->meta);
   if (difference) return difference;
   if (added->meta->prints || first->meta->prints) return "one prints";
