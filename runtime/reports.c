@@ -6,6 +6,7 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* With the fewest digits, from the type's sure ones on, that give the number back. */
 static void print_float(FILE *out, ir_type type, ir_word word) {
@@ -29,15 +30,44 @@ static void print_value(FILE *out, ir_type type, ir_word word) {
     fprintf(out, "%" PRIu64, word);
 }
 
+/* Not left to printf, which gives an unsigned number no `+`. */
+static void print_decimal(FILE *out, const ir_spec *spec, bool is_negative, uint64_t magnitude) {
+  const char *sign = is_negative ? "-" : strchr(spec->flags, '+') ? "+" : strchr(spec->flags, ' ') ? " " : "";
+  bool is_left = strchr(spec->flags, '-');
+  int digits = spec->precision, room = spec->width - (int)strlen(sign);
+  if (digits < 0) digits = !is_left && strchr(spec->flags, '0') && room > 1 ? room : 1;
+  char number[1024];
+  snprintf(number, sizeof number, "%s%.*" PRIu64, sign, digits, magnitude);
+  fprintf(out, is_left ? "%-*s" : "%*s", spec->width, number);
+}
+
+static void print_by_spec(FILE *out, const ir_spec *spec, ir_type type, ir_word word) {
+  char format[16];
+  snprintf(format, sizeof format, "%%%s*.*%s%c", spec->flags, ir_is_float(type) ? "" : "j", spec->conversion);
+  bool is_negative = ir_is_signed(type) && (int64_t)word < 0;
+  if (ir_is_float(type) && isnan(ir_to_double(type, word)))
+    fprintf(out, strchr(spec->flags, '-') ? "%-*s" : "%*s", spec->width, "nan");
+  else if (ir_is_float(type))
+    fprintf(out, format, spec->width, spec->precision, ir_to_double(type, word));
+  else if (strchr("diu", spec->conversion))
+    print_decimal(out, spec, is_negative, is_negative ? -word : word);
+  else
+    fprintf(out, format, spec->width, spec->precision, (uintmax_t)(word & UINT64_MAX >> (64 - 8 * ir_type_size(type))));
+}
+
 static void print_format(FILE *out, const site *site, const ir_word *values) {
   int hole = 0;
   for (const char *at = site->format; *at; at++) {
-    if (*at != IR_HOLE) {
+    if (*at == IR_SPEC) {
+      ir_spec spec;
+      at = ir_read_spec(at + 1, &spec);
+      print_by_spec(out, &spec, site->types[hole], values[hole]);
+    } else if (*at == IR_HOLE) {
+      print_value(out, site->types[hole], values[hole]);
+    } else {
       fputc(*at, out);
-      continue;
     }
-    print_value(out, site->types[hole], values[hole]);
-    hole++;
+    hole += *at == IR_HOLE;
   }
 }
 

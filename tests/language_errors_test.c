@@ -26,6 +26,24 @@ static void expect_in_kernel(arena *arena, const mistake *mistakes, int count) {
   static const mistake mistakes[] = {__VA_ARGS__};                                                                     \
   for (int k = 0; k < COUNT_OF(mistakes); k++) language_expect_error(arena, mistakes[k].text, mistakes[k].message)
 
+ARENA_TEST(wrong_format_specs_are_refused) {
+  IN_KERNEL({"print(format(a, \"d\"))", "17: `d` does not format f32; cast the value, or use one of f F e E g G"},
+            {"print(format(n, \".3f\"))", "17: `f` does not format i32; cast the value, or use one of d i u x X o"},
+            {"print(format(true, \"g\"))", "20: `g` does not format bool"},
+            {"print(format(a, \"\"))", "17: this is no format spec"},
+            {"print(format(a, \"%f\"))", "17: this is no format spec"},
+            {"print(format(a, \"ff\"))", "17: this is no format spec"},
+            {"print(format(n, \"n\"))", "17: this is no format spec"},
+            {"print(format(n, \"*d\"))", "17: this is no format spec"},
+            {"print(format(a, \"1000f\"))", "17: this is no format spec"},
+            {"print(format(a, \".1000f\"))", "17: this is no format spec"},
+            {"print(format(a, n))", "17: format takes a string here"},
+            {"print(format(a))", "7: format takes 2 arguments but is given 1"},
+            {"t = format(a, \"f\")", "5: format gives no value"},
+            {"print(format(format(a, \"f\"), \"f\"))", "14: format gives no value"},
+            {"print(\"\\x02\")", "7: a string cannot hold the bytes"});
+}
+
 ARENA_TEST(other_languages_habits_get_advice) {
   IN_KERNEL({"if n > 0 && n < 2 {}", "10: write `and` in place of `&&`"},
             {"if n || n {}", "6: write `or` in place of `||`"}, {"if !n {}", "4: write `not` in place of `!`"},
@@ -272,6 +290,7 @@ ARENA_TEST(inlining_and_unrolling_are_limited) {
 
 int main(void) {
   const struct CMUnitTest tests[] = {
+      cmocka_unit_test(wrong_format_specs_are_refused),
       cmocka_unit_test(other_languages_habits_get_advice),
       cmocka_unit_test(odd_characters_are_named),
       cmocka_unit_test(syntax_errors_say_what_was_expected),

@@ -30,6 +30,8 @@ ARENA_TEST(plain_kernels_print_as_they_are_written) {
                                         "    }\n"
                                         "  }\n"
                                         "  assert found >= 0, \"a \\\"count\\\"\"\n"
+                                        "  write(format(found, \"-#8x\"), n, \" \", format(v[0][1], \" .3e\"))\n"
+                                        "  assert n > 0, format(n, \"+d\")\n"
                                         "  return found\n"
                                         "}\n"};
   for (int k = 0; k < COUNT_OF(kernels); k++)

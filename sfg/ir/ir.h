@@ -6,6 +6,7 @@
 #define SFG_IR_IR_H
 
 #include "sfg/base/arena.h"
+#include "sfg/ir/format.h"
 #include "sfg/ir/layout.h"
 
 /* Operands that an arithmetic op takes. All have one type, which is the result's, except for a comparison. */
@@ -114,7 +115,6 @@ typedef struct ir_op_info {
 
 extern const ir_op_info ir_ops[IR_OP_COUNT];
 
-#define IR_HOLE '\x01'
 enum { IR_MAX_PRINTED = 256 }; /* values in one print or assert */
 
 /* Where an instruction came from: the kernel text, or what a frontend said it translated. */

@@ -249,6 +249,15 @@ static void print_string(const printer *self, const char *start, const char *end
   add(self, "\"");
 }
 
+/* `start` is at an IR_HOLE or an IR_SPEC. Returns where the format goes on. */
+static const char *print_hole(const printer *self, const char *start, const ir_inst *operand) {
+  const char *hole = strchr(start, IR_HOLE);
+  if (hole > start) add(self, "format(");
+  print_value(self, operand, ANY, false);
+  if (hole > start) text_printf(self->out, ", \"%.*s\")", (int)(hole - start - 1), start + 1);
+  return hole + 1;
+}
+
 static void print_message(const printer *self, const ir_inst *inst) {
   const char *next = inst->text, *end = next + strlen(next);
   bool is_assert = inst->op == IR_ASSERT, is_call = !is_assert || inst->part != TW_ERROR_ASSERT;
@@ -262,12 +271,12 @@ static void print_message(const printer *self, const ir_inst *inst) {
   }
   for (int operand = is_assert; next < end;) {
     if (is_assert || next > inst->text) add(self, ", ");
-    const char *hole = memchr(next, IR_HOLE, (size_t)(end - next));
-    if (hole == next)
-      print_value(self, inst->args[operand++], ANY, false);
+    const char *start = next;
+    while (next < end && *next != IR_HOLE && *next != IR_SPEC) next++;
+    if (next > start)
+      print_string(self, start, next);
     else
-      print_string(self, next, hole ? hole : end);
-    next = hole == next ? next + 1 : hole ? hole : end;
+      next = print_hole(self, start, inst->args[operand++]);
   }
   if (is_call) add(self, ")");
 }

@@ -132,6 +132,14 @@ static void check_format(const verifier *verifier, const ir_inst *inst, int valu
   for (const char *next = inst->text; *next; next++) holes += *next == IR_HOLE;
   require(verifier, holes == values, "does not have one operand for each hole");
   require(verifier, values <= IR_MAX_PRINTED, "has too many operands");
+  int operand = inst->arg_count - values;
+  for (const char *next = inst->text; *next; operand += *next++ == IR_HOLE) {
+    if (*next != IR_SPEC) continue;
+    ir_spec spec;
+    const char *end = ir_read_spec(next + 1, &spec);
+    require(verifier, end && *end == IR_HOLE, "has a malformed spec");
+    require(verifier, ir_spec_takes(&spec, inst->args[operand]->type), "has a spec for another type");
+  }
 }
 
 static void check_assert(const verifier *verifier, const ir_inst *inst) {

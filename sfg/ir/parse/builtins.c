@@ -145,17 +145,59 @@ static value draw(translator *self, const expression *call, int op) {
   return result;
 }
 
+/* ---- Messages ---- */
+
+static bool is_string(const expression *node) {
+  return node->kind == EXPRESSION_LITERAL && node->token.kind == TOKEN_STRING;
+}
+
+static value misplaced_format(translator *self, const expression *call, int unused) {
+  (void)unused;
+  REFUSE(self, call->at, "format gives no value; it can only be an argument of print, write or assert");
+}
+
+static bool is_format(const expression *node) {
+  if (node->kind != EXPRESSION_CALL) return false;
+  const symbol *name = node->token.name;
+  bool is_hidden = name->declaration && name->declaration->kind == DECLARATION_FUNC;
+  return !is_hidden && name->builtin && name->builtin->translate == misplaced_format;
+}
+
+/* Gives the value of `format(x, "spec")`, and sets `*prefix` to what goes before each of its holes. */
+static value formatted(translator *self, const expression *call, const char **prefix) {
+  call_require_arguments(self, call, 2, 2);
+  value printed = argument(self, call, 0);
+  const expression *written = call->operands.items[1];
+  if (!is_string(written)) REFUSE(self, written->at, "format takes a string here, such as \".3f\"");
+  translator_spend(self, written->at, 1 + written->token.length / 16 * component_count(printed.type));
+  ir_spec spec;
+  const char *end = ir_read_spec(written->token.string, &spec);
+  if (!end || *end)
+    REFUSE(self, written->at,
+           "this is no format spec; write any of the flags `-+ #0`, a width and a .precision of at most 3 digits "
+           "each, and one of d i u x X o f F e E g G, as in \"8.3f\"");
+  if (printed.is_untyped && ir_spec_takes(&spec, IR_F32)) printed = value_adopt(self, call->at, printed, IR_F32);
+  printed = value_settle(self, call->at, printed);
+  if (!ir_spec_takes(&spec, printed.type.scalar))
+    REFUSE(self, written->at, "`%c` does not format %s; cast the value, or use one of %s", spec.conversion,
+           value_description(self, printed), ir_is_float(printed.type.scalar) ? "f F e E g G" : "d i u x X o");
+  *prefix = arena_printf(self->scratch, "%c%s", IR_SPEC, written->token.string);
+  return printed;
+}
+
 static void add_printed(translator *self, const expression *node, text *format, ir_block *values) {
-  if (node->kind == EXPRESSION_LITERAL && node->token.kind == TOKEN_STRING) {
+  if (is_string(node)) {
     /* Each inlined copy has a format of its own, so a long string counts as many values. */
     translator_spend(self, node->at, 1 + node->token.length / 16);
     text_add(format, node->token.string);
     return;
   }
-  value printed = value_settle(self, node->at, translate_expression(self, node));
+  const char *prefix = "";
+  value printed =
+      is_format(node) ? formatted(self, node, &prefix) : value_settle(self, node->at, translate_expression(self, node));
   if (printed.type.length) text_add(format, "[");
   for (int k = 0; k < component_count(printed.type); k++) {
-    text_printf(format, "%s%c", k ? ", " : "", IR_HOLE);
+    text_printf(format, "%s%s%c", k ? ", " : "", prefix, IR_HOLE);
     PUSH(self->scratch, *values, value_emit(self, printed, k));
   }
   if (printed.type.length) text_add(format, "]");
@@ -232,6 +274,7 @@ static const builtin builtins[] = {
     {"atomic_or", 2, 2, atomic, IR_OR, true},
     {"atomic_xor", 2, 2, atomic, IR_XOR, true},
     {"random", 1, 1, draw, IR_RANDOM, true},
+    {"format", 0, MANY, misplaced_format, 0, false},
     {"print", 0, MANY, print, true, true},
     {"write", 0, MANY, print, false, true},
     {"assert", 1, MANY, check, TW_ERROR_ASSERT, true},

@@ -121,7 +121,8 @@ const char *lexer_read_string(lexer *self) {
     const char *bytes = next;
     next += length;
     char first = code == '\\' ? take_escape(self, &next) : *bytes;
-    if (first == '\0' || first == IR_HOLE) lexer_fail(self, "a string cannot hold the bytes \\x00 and \\x01");
+    if (first == '\0' || first == IR_HOLE || first == IR_SPEC)
+      lexer_fail(self, "a string cannot hold the bytes \\x00, \\x01 and \\x02");
     text_append(&string, length == 1 ? &first : bytes, (size_t)length);
   }
   self->token.kind = TOKEN_STRING;
