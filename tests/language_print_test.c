@@ -55,7 +55,7 @@ ARENA_TEST(tasks_parse_back) {
                                                   "  parallel i, j in v { v[i, j][j % 3] //= i; g[i] -= sum }\n"
                                                   "  return [sum, g[0]]\n"
                                                   "}");
-  const ir_function *prepared = ir_prepare(arena, module->kernels.items[0], true);
+  const ir_function *prepared = ir_prepare(arena, module->kernels.items[0], IR_CONTRACT);
   field_binding *bindings = NEW_ARRAY(arena, field_binding, prepared->params.count);
   for (int k = 0; k < prepared->params.count; k++)
     if (prepared->params.items[k].is_field)

@@ -120,6 +120,52 @@ static int add_param(arena *arena, ir_function *function, ir_param param) {
   return function->params.count - 1;
 }
 
+/* ---- Reciprocals ---- */
+
+typedef struct inverter {
+  ir_copier copier;
+  bool *stays_exact;     /* by source id: a step function takes it, where its last bit may decide the outcome */
+  int *divisions;        /* by source id: how many could use its reciprocal */
+  ir_inst **reciprocals; /* by source id of the divisor */
+} inverter;
+
+static bool is_step_function(const ir_inst *inst) {
+  return inst->op == IR_FLOOR || inst->op == IR_CEIL || inst->op == IR_ROUND || inst->op == IR_CAST ||
+         inst->op == IR_BITCAST || ir_has(inst, IR_COMPARES);
+}
+
+static bool may_use_reciprocal(const inverter *self, const ir_inst *inst) {
+  return inst->op == IR_DIV && inst->args[1]->op != IR_CONST && !self->stays_exact[inst->id];
+}
+
+static ir_inst *use_reciprocal(ir_copier *copier, const ir_inst *inst) {
+  inverter *self = (inverter *)copier;
+  ir_builder *builder = &copier->builder;
+  ir_inst *copy = ir_copy(copier, inst);
+  if (may_use_reciprocal(self, inst) && self->reciprocals[inst->args[1]->id]) {
+    copy->op = IR_MUL;
+    copy->args[1] = self->reciprocals[inst->args[1]->id];
+  }
+  /* Here the reciprocal is visible wherever the divisor is. It cannot fault, so it may be computed and not used. */
+  if (self->divisions[inst->id] >= 2)
+    self->reciprocals[inst->id] =
+        ir_binary(builder, IR_DIV, ir_constant(builder, inst->type, ir_from_double(inst->type, 1)), copy);
+  return copy;
+}
+
+static ir_function *share_reciprocals(arena *arena, const ir_function *function) {
+  int count = function->id_count;
+  inverter self = {ir_start_copy(arena, function, use_reciprocal), NEW_ARRAY(arena, bool, count),
+                   NEW_ARRAY(arena, int, count), NEW_ARRAY(arena, ir_inst *, count)};
+  ir_block all = ir_flatten(arena, &function->body);
+  EACH (inst, all)
+    for (int k = 0; k < (*inst)->arg_count; k++) self.stays_exact[(*inst)->args[k]->id] |= is_step_function(*inst);
+  EACH (inst, all)
+    if (may_use_reciprocal(&self, *inst)) self.divisions[(*inst)->args[1]->id]++;
+  ir_rewrite_block(&self.copier, &function->body);
+  return self.copier.builder.function;
+}
+
 /* ---- Contraction ---- */
 
 typedef struct contractor {
@@ -144,7 +190,7 @@ static ir_inst *contract_sum(ir_copier *copier, const ir_inst *inst) {
   return ir_copy(copier, inst);
 }
 
-ir_function *ir_prepare(arena *arena, const ir_function *kernel, bool contract) {
+ir_function *ir_prepare(arena *arena, const ir_function *kernel, unsigned flags) {
   preparer self = {ir_start_copy(arena, kernel, rewrite), .seed = -1, .result = -1};
   self.is_shared = NEW_ARRAY(arena, bool, kernel->id_count);
   self.loops = NEW_ARRAY(arena, ir_inst **, kernel->id_count);
@@ -167,7 +213,8 @@ ir_function *ir_prepare(arena *arena, const ir_function *kernel, bool contract) 
     else
       ir_rewrite(&self.copier, *inst);
   }
-  if (!contract) return prepared;
+  if (flags & IR_SHARE_RECIPROCALS) prepared = share_reciprocals(arena, prepared);
+  if (!(flags & IR_CONTRACT)) return prepared;
   contractor second = {ir_start_copy(arena, prepared, contract_sum), ir_count_uses(arena, prepared)};
   ir_rewrite_block(&second.copier, &prepared->body);
   return second.copier.builder.function;

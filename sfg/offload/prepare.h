@@ -4,10 +4,15 @@
 
 #include "sfg/ir/ir.h"
 
+/* The inexact rewrites. */
+enum { IR_CONTRACT = 1 << 0, IR_SHARE_RECIPROCALS = 1 << 1 };
+
 /* Gives a copy in which:
  * - only the kernel's own block holds parallel loops, and only locals that one of them shares are UPDATEd;
  * - random numbers are arithmetic on an IR_ROLE_SEED parameter, and the result is stored in an IR_ROLE_RESULT one;
- * - with `contract`, a float product whose one use is a sum or a difference is part of an FMA. */
-ir_function *ir_prepare(arena *arena, const ir_function *kernel, bool contract);
+ * - with IR_SHARE_RECIPROCALS, two or more float divisions by one value that is no constant are products with its
+ *   reciprocal, but for those whose result is itself floored, ceiled, rounded, cast or compared;
+ * - with IR_CONTRACT, a float product whose one use is a sum or a difference is part of an FMA. */
+ir_function *ir_prepare(arena *arena, const ir_function *kernel, unsigned flags);
 
 #endif

@@ -161,17 +161,17 @@ static void expect_same(outcome wanted, outcome found, const char *printed) {
 
 void language_expect_round_trip(arena *arena, const ir_module *module, const ir_function *function) {
   const char *printed = language_print(arena, function);
-  const ir_function *again = ir_prepare(arena, language_parse(arena, printed)->kernels.items[0], false);
+  const ir_function *again = ir_prepare(arena, language_parse(arena, printed)->kernels.items[0], 0);
   expect_same(run(arena, module, function, function), run(arena, module, function, again), printed);
 }
 
 const char *language_run(arena *arena, const ir_module *module, const ir_function *kernel) {
-  const ir_function *prepared = ir_prepare(arena, kernel, true);
+  const ir_function *prepared = ir_prepare(arena, kernel, IR_CONTRACT);
   ir_verify(arena, prepared, "preparing");
   outcome result = run(arena, module, prepared, prepared);
 
   const char *printed = language_print(arena, kernel);
-  const ir_function *again = ir_prepare(arena, language_parse(arena, printed)->kernels.items[0], true);
+  const ir_function *again = ir_prepare(arena, language_parse(arena, printed)->kernels.items[0], IR_CONTRACT);
   expect_same(result, run(arena, module, prepared, again), printed);
   language_expect_round_trip(arena, module, prepared);
 

@@ -67,7 +67,7 @@ static void count_fault(void *user, const ir_inst *inst, const ir_word *values) 
 }
 
 void model_run(model *self, int number, const ir_word *args) {
-  const ir_function *kernel = ir_prepare(self->arena, self->module->kernels.items[number], true);
+  const ir_function *kernel = ir_prepare(self->arena, self->module->kernels.items[number], IR_CONTRACT);
   const ir_word *words = all_arguments(self, kernel, args);
   interpreter_argument *arguments = NEW_ARRAY(self->arena, interpreter_argument, kernel->params.count);
   for (int k = 0; k < kernel->params.count; k++) {
@@ -108,7 +108,7 @@ static offloaded offload_for(model *self, const ir_function *kernel, const ir_wo
 
 void model_queue(model *self, int number, const ir_word *args) {
   arena *arena = self->arena;
-  const ir_function *kernel = ir_prepare(arena, self->module->kernels.items[number], true);
+  const ir_function *kernel = ir_prepare(arena, self->module->kernels.items[number], IR_CONTRACT);
   const ir_word *words = all_arguments(self, kernel, args);
   offloaded launch = offload_for(self, kernel, words);
   int *operands = NEW_ARRAY(arena, int, launch.params.count);

@@ -117,7 +117,7 @@ void run_twins(arena *arena, const target *target, const char *source, filler *f
   backend_task **codes = NEW_ARRAY(arena, backend_task *, count);
   code_store store = {.vector_bytes = target->vector_bytes};
   for (int k = 0; k < count; k++) {
-    kernels[k] = ir_prepare(arena, module->kernels.items[k], true);
+    kernels[k] = ir_prepare(arena, module->kernels.items[k], IR_CONTRACT);
     tasks[k] = only_task(&self, kernels[k]);
     codes[k] = &code_prepare(&store, arena, tasks[k].function)->task;
   }
