@@ -60,6 +60,8 @@ expect 0 explain --dot --text pair.tw; prints both
 THALWEG_CC=absent-compiler expect 0 explain pair.tw; prints both
 expect 0 explain --program other pair.tw; says other_kernel; omits first_kernel; cp out other
 expect 0 explain pair.tw --program=other; prints other
+expect 0 explain --json pair.tw; says '"from": 0, "to": 1, "kind": "RAW", "state": "x.value"'
+[[ $(head -n 1 out) == '{' && $(tail -n 1 out) == '}' ]] || fail "this is not JSON alone"
 expect 0 explain - <pair.tw; says second_kernel
 cp pair.tw ./--odd.tw
 expect 0 explain -- --odd.tw; says second_kernel
@@ -87,6 +89,7 @@ expect 2 --verbose; says 'no option --verbose'
 expect 2 info more; says 'no arguments'
 expect 2 explain; says 'needs a file'
 expect 2 explain pair.tw kernels.tw; says 'one file'
+expect 2 explain --json --dot pair.tw; says 'cannot be combined'
 expect 2 explain --svg pair.tw; says 'no option --svg'
 expect 2 explain pair.tw --program; says "program's name"
 

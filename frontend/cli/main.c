@@ -10,6 +10,7 @@ enum { EXIT_USAGE = 2, SOURCE_LIMIT = 8 << 20 };
 
 static const char help[] =
     "usage: thalweg explain [--text] [--dot] [--program NAME] FILE.tw\n"
+    "       thalweg explain --json [--program NAME] FILE.tw\n"
     "       thalweg info\n"
     "       thalweg --version | --help\n"
     "\n"
@@ -18,6 +19,7 @@ static const char help[] =
     "         It prints the text form and then the DOT form. A FILE of - is the standard input.\n"
     "  --text          the text form alone\n"
     "  --dot           the DOT form alone, as in: thalweg explain --dot FILE.tw | dot -Tsvg >graph.svg\n"
+    "  --json          the tasks, the edges and the plan as one JSON object\n"
     "  --program NAME  the program to explain; by default main, or the only one, or else each kernel once\n"
     "\n"
     "info     Describes the back end, the machine, the C compiler and the code cache.\n"
@@ -26,7 +28,7 @@ static const char help[] =
 
 typedef struct explain_request {
   const char *path, *program;
-  bool text, dot;
+  bool text, dot, json;
 } explain_request;
 
 /* Prints an error and returns `status`. */
@@ -74,6 +76,7 @@ static int explain_source(const explain_request *request, const char *name, cons
   if (status == TW_OK && request->text) status = print_explanation(module, request->program, TW_FORMAT_TEXT);
   if (status == TW_OK && request->text && request->dot) putchar('\n');
   if (status == TW_OK && request->dot) status = print_explanation(module, request->program, TW_FORMAT_DOT);
+  if (status == TW_OK && request->json) status = print_explanation(module, request->program, TW_FORMAT_JSON);
   int result = exit_status_of(status);
   tw_context_destroy(context);
   return result;
@@ -113,6 +116,8 @@ static int explain(char **words) {
       request.text = true;
     } else if (strcmp(word, "--dot") == 0) {
       request.dot = true;
+    } else if (strcmp(word, "--json") == 0) {
+      request.json = true;
     } else if (strcmp(word, "--program") == 0) {
       request.program = words[1] ? *++words : "";
     } else if (strncmp(word, program_option, strlen(program_option)) == 0) {
@@ -123,7 +128,9 @@ static int explain(char **words) {
   }
   if (request.program && !*request.program) return complain(EXIT_USAGE, "--program needs a program's name");
   if (!request.path) return complain(EXIT_USAGE, "explain needs a file of kernel text");
-  if (!request.text && !request.dot) request.text = request.dot = true;
+  if (request.json && (request.text || request.dot))
+    return complain(EXIT_USAGE, "--json cannot be combined with --text or --dot");
+  if (!request.text && !request.dot && !request.json) request.text = request.dot = true;
   return explain_file(&request);
 }
 

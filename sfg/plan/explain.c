@@ -3,6 +3,7 @@
 
 #include "sfg/ir/module.h"
 #include "sfg/passes/passes.h"
+#include "sfg/plan/json.h"
 #include "sfg/plan/plan.h"
 #include <inttypes.h>
 
@@ -77,9 +78,7 @@ static void print_graph(text *out, const char *when, const task_list *list, cons
 
 static void print_plan(text *out, const task_list *list, const graph *edges, bool in_order) {
   int count = list->tasks.count;
-  schedule plan =
-      in_order ? schedule_in_order(out->arena, count) : schedule_graph(out->arena, out->arena, count, edges);
-  check_schedule(out->arena, &plan, edges, in_order);
+  schedule plan = checked_schedule(out->arena, count, edges, in_order);
   text_printf(out, "\nWaits in the plan: %d\n", plan.first_successor[count]);
   for (int number = 0; number < count; number++)
     for (int k = plan.first_successor[number]; k < plan.first_successor[number + 1]; k++)
@@ -125,6 +124,10 @@ static void print_cluster(text *out, const char *when, const task_list *list, co
 }
 
 void explain_tasks(text *out, task_list *list, unsigned disabled, tw_format format) {
+  if (format == TW_FORMAT_JSON) {
+    explain_as_json(out, list, disabled);
+    return;
+  }
   bool dot = format == TW_FORMAT_DOT;
   void (*print)(text *, const char *, const task_list *, const graph *) = dot ? print_cluster : print_graph;
   if (dot) text_add(out, "digraph window {\n  node [shape=box];\n");

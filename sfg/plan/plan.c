@@ -51,3 +51,9 @@ schedule schedule_graph(arena *arena, struct arena *scratch, int task_count, con
   }
   return result;
 }
+
+schedule checked_schedule(arena *arena, int task_count, const graph *edges, bool in_order) {
+  schedule result = in_order ? schedule_in_order(arena, task_count) : schedule_graph(arena, arena, task_count, edges);
+  check_schedule(arena, &result, edges, in_order);
+  return result;
+}

@@ -21,4 +21,7 @@ schedule schedule_in_order(arena *arena, int task_count);
  * be dropped. With `in_order`, waits that no edge asks for are allowed. */
 void check_schedule(arena *scratch, const schedule *schedule, const graph *edges, bool in_order);
 
+/* Either schedule, after that check. */
+schedule checked_schedule(arena *arena, int task_count, const graph *edges, bool in_order);
+
 #endif
