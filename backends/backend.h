@@ -65,6 +65,7 @@ typedef struct goal {
   const run *run;
   const buffer *buffer;
   bool writes;
+  int64_t deadline; /* on the monotonic clock, in nanoseconds; 0 for none */
 } goal;
 
 /* Takes prints and faults, from any thread. `field` is the one that the site names, or NULL. */
@@ -108,7 +109,8 @@ typedef struct backend_table {
   /* Starts a run whose tasks are built, behind whatever it conflicts with. With `then_waits`, a wait comes next. */
   void (*submit)(backend *backend, run *run, bool then_waits);
   bool (*is_reached)(backend *backend, goal goal);
-  void (*wait)(backend *backend, goal goal);
+  /* Returns false if the deadline came first. */
+  bool (*wait)(backend *backend, goal goal);
 } backend_table;
 
 extern const backend_table cpu_backend, reference_backend;

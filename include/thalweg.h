@@ -43,7 +43,8 @@ typedef enum tw_status {
   TW_ERROR_COMPILE = 6, /* a launch could not be compiled, and did not run */
   TW_ERROR_RANGE = 7,   /* an index was out of range: the read gave zero, or the write was dropped */
   TW_ERROR_DIVISION = 8,
-  TW_ERROR_ASSERT = 9
+  TW_ERROR_ASSERT = 9,
+  TW_ERROR_TIMEOUT = 10 /* the call ran out of `patience_ms`, and may be made again */
 } tw_status;
 
 /* The message of the calling thread's last failed call. Valid until its next one; never NULL. */
@@ -72,13 +73,19 @@ typedef struct tw_options {
   const char *compiler; /* THALWEG_CC: the C compiler's name or path; "cc" by default */
   /* Takes what kernels print, on the launching thread, before the launch returns. NULL writes to stdout. */
   void (*print)(void *user, const char *text, size_t length);
-  void *print_user;
-  uint64_t seed;            /* of kernels' random numbers */
-  int32_t threads;          /* THALWEG_THREADS: CPU threads, the caller's included; one a usable core by default */
-  int32_t window;           /* launches held before a flush: 256 by default, 4096 at most */
+  /* If set, an index out of range is no fault: a wait tells this of it instead, once for each source line. */
+  void (*warn)(void *user, const char *file, int line, const char *message);
+  void *print_user; /* for both */
+  uint64_t seed;    /* of kernels' random numbers */
+  int32_t threads;  /* THALWEG_THREADS: CPU threads, the caller's included; one a usable core by default */
+  int32_t window;   /* launches held before a flush: 256 by default, 4096 at most */
+  /* If set, a call that has been blocked for about this long gives up with TW_ERROR_TIMEOUT, and the work goes on. A
+   * launch that is queued by then returns TW_OK, and what it prints comes with a later wait. */
+  int32_t patience_ms;
   uint32_t disabled_passes; /* tw_pass bits */
   bool sync;                /* THALWEG_ASYNC=0: no graph; each launch runs before it returns */
   bool unbound;             /* THALWEG_BIND=0: do not bind worker threads to cores */
+  bool fast_math;           /* several divisions by one number may multiply by its reciprocal */
   bool force_passes;        /* make every legal transformation at once, whatever it costs to compile */
   bool check_plans;         /* run the plan checker on every plan, as debug builds always do */
 } tw_options;
@@ -89,6 +96,9 @@ TW_API tw_status tw_context_create(const tw_options *options, tw_context **conte
 /* A wait: finishes all work, then destroys the context and everything made from it, whatever the status.
  * No other thread may be using it. Accepts NULL. */
 TW_API tw_status tw_context_destroy(tw_context *context);
+
+/* Fills `options`, whose size the caller has set, with those in force after the environment. Its strings are NULL. */
+TW_API tw_status tw_context_options(tw_context *context, tw_options *options);
 
 /* Describes the back end and the machine in a few lines. The caller frees the text with tw_text_free. */
 TW_API tw_status tw_context_describe(tw_context *context, char **text);
@@ -102,7 +112,9 @@ typedef struct tw_stats {
   uint64_t compiles;        /* tasks that the compiler built */
   uint64_t cache_loads;     /* tasks that the disk cache had */
   uint64_t plan_hits, plan_misses;
-  uint64_t host_waits;      /* times the host had to ask for completion */
+  uint64_t host_waits; /* times the host had to ask for completion */
+  /* These stay 0 for dense fields on the CPU: */
+  uint64_t listgens_run, device_syncs, bytes_to_device, bytes_to_host;
   uint64_t stores_removed;  /* outputs of tasks that were dead */
   uint64_t tasks_removed;   /* tasks all of whose outputs were dead */
   uint64_t tasks_fused;     /* tasks merged into an earlier one */
@@ -137,6 +149,15 @@ TW_API tw_status tw_field_create(tw_context *context, const char *name, tw_type 
 /* As tw_field_create, for vector fields, offsets and arrays. */
 TW_API tw_status tw_field_create_from(tw_context *context, const char *name, const tw_field_info *info,
                                       tw_field **field);
+
+/* As tw_field_create_from, over the caller's `data`, which is row-major and aligned for its type, with no copy. The
+ * memory is the runtime's from a launch that uses the field until a tw_field_wait, and must overlap no other field's
+ * if either is written. */
+TW_API tw_status tw_field_wrap(tw_context *context, const char *name, const tw_field_info *info, void *data,
+                               tw_field **field);
+
+/* A wait: finishes the launches that read or write the field. */
+TW_API tw_status tw_field_wait(tw_field *field);
 
 /* Gives up the handle; the memory goes when queued work is done with it. Does not wait. Accepts NULL. */
 TW_API void tw_field_destroy(tw_field *field);
@@ -229,7 +250,7 @@ TW_API void tw_future_destroy(tw_future *future);
 
 /* ---- Seeing inside ---- */
 
-typedef enum tw_format { TW_FORMAT_TEXT = 0, TW_FORMAT_DOT = 1 } tw_format;
+typedef enum tw_format { TW_FORMAT_TEXT = 0, TW_FORMAT_DOT = 1, TW_FORMAT_JSON = 2 } tw_format;
 
 /* Explains the launches not yet flushed: each task's TaskMeta, the graph before and after the passes, why neighbours
  * did not fuse, and the plan. Runs nothing. The caller frees the text with tw_text_free. */

@@ -16,7 +16,7 @@ tw_status tw_context_create(const tw_options *options, tw_context **context) {
   if (!self) return out_of_memory();
   self->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
   queue_init(&self->queue);
-  reports_init(&self->reports);
+  reports_init(&self->reports, settled.warn);
   char message[MESSAGE_SIZE];
   status = table->open(&settled, &self->reports.listener, &self->backend, message);
   if (status != TW_OK) {
@@ -31,6 +31,7 @@ tw_status tw_context_create(const tw_options *options, tw_context **context) {
 
 tw_status tw_context_destroy(tw_context *context) {
   if (!context) return TW_OK;
+  context->options.patience_ms = 0;
   tw_status status = tw_sync(context);
   queue_close(context);
   window_free(&context->window);
@@ -39,9 +40,19 @@ tw_status tw_context_destroy(tw_context *context) {
   while (context->modules) module_free(context->modules);
   while (context->fields) field_free(context->fields);
   context->backend->table->close(context->backend);
-  free(take_printed(&context->reports).text);
+  reports_free(&context->reports);
   free(context);
   return status;
+}
+
+tw_status tw_context_options(tw_context *context, tw_options *options) {
+  REFUSE_NULL(context);
+  REFUSE_NULL(options);
+  REFUSE_SIZE(options, tw_options, check_plans);
+  size_t size = options->size;
+  *options = context->options;
+  options->size = size;
+  return TW_OK;
 }
 
 static void describe(text *out, void *data) {

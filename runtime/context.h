@@ -15,6 +15,7 @@ struct tw_context {
   tw_stats stats;
   uint64_t stamp;           /* counts up, to give marks that nothing has yet */
   uint64_t finished_ticket; /* the host has waited for all launches up to this one */
+  int64_t deadline;         /* of the call that holds the lock, once it has had to wait */
   window window;
   plan_cache plan_cache;
   plan *host_write_plan;
@@ -24,7 +25,10 @@ struct tw_context {
   reports reports;
 };
 
-static inline void context_lock(tw_context *context) { pthread_mutex_lock(&context->lock); }
+static inline void context_lock(tw_context *context) {
+  pthread_mutex_lock(&context->lock);
+  context->deadline = 0;
+}
 static inline void context_unlock(tw_context *context) { pthread_mutex_unlock(&context->lock); }
 
 /* A struct that carries its size must reach at least to the end of the member that was last in the first release. */
@@ -36,11 +40,15 @@ static inline void context_unlock(tw_context *context) { pthread_mutex_unlock(&c
 /* options.c: applies the defaults and the environment, and finds the back end. */
 tw_status settle_options(tw_options *options, const backend_table **table);
 
-/* waits.c. These fail only for want of memory, and leave faults to end_wait. */
+/* waits.c. These fail only for want of memory or of patience, and leave faults to end_wait. */
+tw_status wait_for_goal(tw_context *context, goal goal);
+tw_status wait_for_signal(tw_context *context, pthread_cond_t *condition, pthread_mutex_t *lock);
 tw_status finish_all(tw_context *context);
 /* Waits until the host may read the field, or with `writes` write it. */
 tw_status finish_with_field(tw_field *field, bool writes);
-/* Unlocks, and returns `status` or else the fault that is held. */
+/* Unlocks, and then hands the user what kernels have printed, and their warnings. */
+void unlock_and_tell(tw_context *context);
+/* Does that, and returns `status` or else the fault that is held. */
 tw_status end_wait(tw_context *context, tw_status status);
 
 #endif

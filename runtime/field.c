@@ -9,11 +9,12 @@ typedef struct block {
   void *base;
   int64_t bytes;
   int holders;
+  bool is_borrowed;
 } block;
 
 static void release_block(tw_context *context, block *block) {
   if (--block->holders) return;
-  context->backend->table->deallocate(context->backend, block->base, block->bytes);
+  if (!block->is_borrowed) context->backend->table->deallocate(context->backend, block->base, block->bytes);
   free(block);
 }
 
@@ -43,16 +44,20 @@ static tw_field *place_field(tw_context *context, const ir_placement *placement,
   return field;
 }
 
-tw_status fields_create(tw_context *context, const ir_tree *tree, tw_field **fields) {
+static void *allocate(tw_context *context, int64_t bytes, char reason[MESSAGE_SIZE]) {
+  void *base = context->backend->table->allocate(context->backend, bytes, reason);
+  if (base) return base;
+  /* Fields that were destroyed keep their memory until their launches are done. */
+  while (finish_all(context) == TW_ERROR_TIMEOUT) context->deadline = 0;
+  return context->backend->table->allocate(context->backend, bytes, reason);
+}
+
+tw_status fields_create(tw_context *context, const ir_tree *tree, void *borrowed, tw_field **fields) {
   if (!tree->fields.count) return TW_OK;
   block *shared = malloc(sizeof *shared);
   if (!shared) return out_of_memory();
   char reason[MESSAGE_SIZE];
-  const backend_table *table = context->backend->table;
-  *shared = (block){table->allocate(context->backend, tree->bytes, reason), tree->bytes, 1};
-  /* Fields that were destroyed keep their memory until their launches are done. */
-  if (!shared->base && finish_all(context) == TW_OK)
-    shared->base = table->allocate(context->backend, tree->bytes, reason);
+  *shared = (block){borrowed ? borrowed : allocate(context, tree->bytes, reason), tree->bytes, 1, borrowed};
   if (!shared->base) {
     free(shared);
     const char *name = tree->fields.items[0].place->name;
@@ -80,18 +85,27 @@ typedef struct creation {
   tw_context *context;
   const char *name;
   const tw_field_info *info;
+  void *borrowed;
   tw_field **field;
   tw_status status;
 } creation;
 
-static void create(arena *scratch, void *data) {
+static void lay_out(arena *scratch, void *data) {
   creation *self = data;
   ir_tree tree = ir_lay_out(scratch, ir_simple_tree(scratch, self->name, self->info));
+  if ((uintptr_t)self->borrowed % (uintptr_t)ir_type_size((ir_type)self->info->type))
+    fail(scratch->failure, TW_ERROR_ARGUMENT, "the data is not aligned for %s",
+         ir_type_name((ir_type)self->info->type));
   tw_field *field;
   context_lock(self->context);
-  self->status = fields_create(self->context, &tree, &field);
+  self->status = fields_create(self->context, &tree, self->borrowed, &field);
   context_unlock(self->context);
   if (self->status == TW_OK) *self->field = field;
+}
+
+static tw_status create(creation work) {
+  tw_status status = with_scratch(lay_out, &work);
+  return status == TW_OK ? work.status : status;
 }
 
 tw_status tw_field_create_from(tw_context *context, const char *name, const tw_field_info *info, tw_field **field) {
@@ -99,9 +113,17 @@ tw_status tw_field_create_from(tw_context *context, const char *name, const tw_f
   REFUSE_NULL(info);
   REFUSE_NULL(field);
   REFUSE_SIZE(info, tw_field_info, offset);
-  creation work = {context, name, info, field};
-  tw_status status = with_scratch(create, &work);
-  return status == TW_OK ? work.status : status;
+  return create((creation){context, name, info, NULL, field});
+}
+
+tw_status tw_field_wrap(tw_context *context, const char *name, const tw_field_info *info, void *data,
+                        tw_field **field) {
+  REFUSE_NULL(context);
+  REFUSE_NULL(info);
+  REFUSE_NULL(data);
+  REFUSE_NULL(field);
+  REFUSE_SIZE(info, tw_field_info, offset);
+  return create((creation){context, name, info, data, field});
 }
 
 tw_status tw_field_create(tw_context *context, const char *name, tw_type type, int axes, const int64_t *shape,

@@ -25,8 +25,8 @@ struct tw_field {
 /* A field with no memory, which the context does not know. It refers to the placement's name. */
 void field_sketch(tw_field *field, tw_context *context, const ir_placement *placement);
 
-/* Creates a tree's fields, each with one holder; or none. */
-tw_status fields_create(tw_context *context, const ir_tree *tree, tw_field **fields);
+/* Creates a tree's fields, each with one holder; or none. They lie in `borrowed`, unless that is NULL. */
+tw_status fields_create(tw_context *context, const ir_tree *tree, void *borrowed, tw_field **fields);
 
 void field_free(tw_field *field);
 static inline void field_release(tw_field *field) {

@@ -19,7 +19,7 @@ tw_status future_create(const tw_kernel *kernel, tw_field **cell) {
     placement.layout.span = placement.layout.components = result->components;
   }
   ir_tree tree = {(int64_t)result_bytes(&placement.layout), {&placement, 1, 1}};
-  return fields_create(kernel->module->context, &tree, cell);
+  return fields_create(kernel->module->context, &tree, NULL, cell);
 }
 
 tw_status tw_future_get(tw_future *future, void *result, size_t bytes) {

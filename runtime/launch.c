@@ -2,8 +2,6 @@
 #include "runtime/context.h"
 #include "runtime/future.h"
 
-#include <stdlib.h>
-
 /* ---- Arguments ---- */
 
 enum { TYPE_TEXT_SIZE = 64 };
@@ -113,16 +111,6 @@ static tw_status queue_program(const tw_kernel *program, bool *prints, tw_field 
   return status;
 }
 
-static void deliver(const tw_options *options, printed printed) {
-  if (printed.length && options->print) {
-    options->print(options->print_user, printed.text, printed.length);
-  } else if (printed.length) {
-    fwrite(printed.text, 1, printed.length, stdout);
-    fflush(stdout);
-  }
-  free(printed.text);
-}
-
 tw_status tw_launch_async(tw_kernel *kernel, const tw_arg *args, size_t count, tw_future **future) {
   REFUSE_NULL(kernel);
   if (count != (size_t)kernel->argument_count)
@@ -135,7 +123,7 @@ tw_status tw_launch_async(tw_kernel *kernel, const tw_arg *args, size_t count, t
   tw_field *cell = NULL;
   tw_status status =
       kernel->program ? queue_program(kernel, &prints, &cell) : queue_kernel(kernel, args, &prints, future, &cell);
-  /* The launch is taken. If memory is too short to go on with it now, the next flush or wait says so. */
+  /* The launch is taken. If memory or patience is too short to go on with it now, the next flush or wait does. */
   if (status == TW_OK && context->options.sync)
     finish_all(context);
   else if (status == TW_OK && prints)
@@ -146,8 +134,6 @@ tw_status tw_launch_async(tw_kernel *kernel, const tw_arg *args, size_t count, t
     *future = (tw_future *)cell;
   else if (cell)
     field_release(cell);
-  printed printed = prints ? take_printed(&context->reports) : (struct printed){0};
-  context_unlock(context);
-  if (prints) deliver(&context->options, printed);
+  (prints ? unlock_and_tell : context_unlock)(context);
   return status;
 }

@@ -14,7 +14,10 @@ typedef struct loading {
 } loading;
 
 static tw_kernel make_kernel(tw_module *module, const ir_function *written) {
-  const ir_function *function = ir_prepare(&module->arena, written, module->context->backend->has_fma);
+  const tw_context *context = module->context;
+  unsigned flags =
+      (context->backend->has_fma ? IR_CONTRACT : 0) | (context->options.fast_math ? IR_SHARE_RECIPROCALS : 0);
+  const ir_function *function = ir_prepare(&module->arena, written, flags);
 #ifdef TW_DEBUG
   ir_verify(&module->arena, function, "preparing");
 #endif
@@ -64,7 +67,7 @@ tw_status tw_module_load(tw_context *context, const char *name, const char *sour
   context->modules = loaded;
   for (int k = 0; status == TW_OK && k < work.parsed->trees.count; k++) {
     const ir_tree *tree = &work.parsed->trees.items[k];
-    status = fields_create(context, tree, loaded->fields + loaded->field_count);
+    status = fields_create(context, tree, NULL, loaded->fields + loaded->field_count);
     if (status == TW_OK) loaded->field_count += tree->fields.count;
   }
   if (status == TW_OK)

@@ -57,6 +57,7 @@ tw_status settle_options(tw_options *options, const backend_table **table) {
     return refuse(TW_ERROR_ARGUMENT, "options.threads is %d, but must be from 0 to %d", options->threads, MOST_THREADS);
   if (options->window < 0 || options->window > LARGEST_WINDOW)
     return refuse(TW_ERROR_ARGUMENT, "options.window is %d, but must be from 0 to %d", options->window, LARGEST_WINDOW);
+  if (options->patience_ms < 0) return refuse(TW_ERROR_ARGUMENT, "options.patience_ms is negative");
   status = find_backend(options->backend, table);
   if (status != TW_OK) return status;
   if (!options->window) options->window = DEFAULT_WINDOW;

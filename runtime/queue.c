@@ -144,14 +144,14 @@ static tw_status shorten(tw_context *context, int most) {
   tw_status status;
   while ((status = tend(context)) == TW_OK && queue->pending.count + queue->submitted.count > most) {
     const batch *oldest = queue->submitted.first;
-    if (!oldest) {
-      pthread_cond_wait(&queue->changed, &queue->lock);
-      continue;
+    if (oldest) {
+      unlock(queue);
+      status = wait_for_goal(context, (goal){&oldest->run});
+      lock(queue);
+    } else {
+      status = wait_for_signal(context, &queue->changed, &queue->lock);
     }
-    unlock(queue);
-    if (!context->backend->table->is_reached(context->backend, (goal){&oldest->run}))
-      context->backend->table->wait(context->backend, (goal){&oldest->run});
-    lock(queue);
+    if (status != TW_OK) break;
   }
   unlock(queue);
   return status;
@@ -188,8 +188,10 @@ tw_status queue_await(tw_context *context, uint64_t ticket) {
   queue *queue = &context->queue;
   lock(queue);
   tw_status status;
-  while ((status = tend(context)) == TW_OK && !has_submitted(queue, ticket))
-    pthread_cond_wait(&queue->changed, &queue->lock);
+  while ((status = tend(context)) == TW_OK && !has_submitted(queue, ticket)) {
+    status = wait_for_signal(context, &queue->changed, &queue->lock);
+    if (status != TW_OK) break;
+  }
   unlock(queue);
   return status;
 }

@@ -83,10 +83,10 @@ static void print_miss(FILE *out, const site *site, const ir_word *values, const
   fputs("]", out);
 }
 
-static void describe_fault(reports *self, const site *site, const ir_word *values, const buffer *field) {
-  FILE *out = fmemopen(self->message, sizeof self->message - 1, "w");
+static void describe_fault(char message[MESSAGE_SIZE], const site *site, const ir_word *values, const buffer *field) {
+  FILE *out = fmemopen(message, MESSAGE_SIZE - 1, "w");
   if (!out) {
-    snprintf(self->message, sizeof self->message, "kernel %s had a fault", site->position.kernel);
+    snprintf(message, MESSAGE_SIZE, "kernel %s had a fault", site->position.kernel);
     return;
   }
   const ir_position *at = &site->position;
@@ -103,16 +103,45 @@ static void describe_fault(reports *self, const site *site, const ir_word *value
   fclose(out);
 }
 
+static void add_warning(reports *self, const site *site, const ir_word *values, const buffer *field) {
+  const ir_position *at = &site->position;
+  warning **link = &self->warnings;
+  for (; *link; link = &(*link)->next)
+    if ((*link)->line == at->line && strcmp((*link)->file, at->file) == 0) return;
+  warning *added = calloc(1, sizeof *added + strlen(at->file) + 1);
+  if (!added) return;
+  added->line = at->line;
+  memcpy(added->file, at->file, strlen(at->file));
+  describe_fault(added->message, site, values, field);
+  self->news.last_warning = *link = added;
+  if (!self->news.first_warning) self->news.first_warning = added;
+  self->has_news = true;
+}
+
+static void warn(reports *self, const site *site, const ir_word *values, const buffer *field) {
+  bool *is_heard = (bool *)&site->is_heard;
+  if (__atomic_load_n(is_heard, __ATOMIC_RELAXED)) return;
+  pthread_mutex_lock(&self->lock);
+  add_warning(self, site, values, field);
+  __atomic_store_n(is_heard, true, __ATOMIC_RELAXED);
+  pthread_mutex_unlock(&self->lock);
+}
+
 static void report(listener *listener, const site *site, const ir_word *values, const buffer *field) {
   reports *self = (reports *)listener;
+  if (site->status == TW_ERROR_RANGE && self->warns) {
+    warn(self, site, values, field);
+    return;
+  }
   /* A loop may fault in every iteration. */
   if (site->status != TW_OK && atomic_load_explicit(&self->fault, memory_order_relaxed) != TW_OK) return;
   pthread_mutex_lock(&self->lock);
   if (site->status == TW_OK) {
-    if (!self->stream) self->stream = open_memstream(&self->printed.text, &self->printed.length);
+    if (!self->stream) self->stream = open_memstream(&self->news.printed, &self->news.length);
+    self->has_news = true;
     if (self->stream) print_format(self->stream, site, values);
   } else if (self->fault == TW_OK) {
-    describe_fault(self, site, values, field);
+    describe_fault(self->message, site, values, field);
     self->fault = site->status;
   }
   bool is_lost = site->status == TW_OK && (!self->stream || ferror(self->stream));
@@ -120,7 +149,8 @@ static void report(listener *listener, const site *site, const ir_word *values, 
   if (is_lost) report_failure(self, TW_ERROR_MEMORY, "out of memory for what kernel %s prints", site->position.kernel);
 }
 
-void reports_init(reports *self) {
+void reports_init(reports *self, bool warns) {
+  self->warns = warns;
   self->listener.report = report;
   self->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
 }
@@ -146,12 +176,23 @@ tw_status take_fault(reports *self) {
   return status;
 }
 
-printed take_printed(reports *self) {
+news take_news(reports *self) {
+  if (!atomic_load_explicit(&self->has_news, memory_order_relaxed)) return (news){0};
   pthread_mutex_lock(&self->lock);
   if (self->stream) fclose(self->stream);
-  printed taken = self->printed;
+  news taken = self->news;
   self->stream = NULL;
-  self->printed = (printed){0};
+  self->news = (news){0};
+  self->has_news = false;
   pthread_mutex_unlock(&self->lock);
   return taken;
+}
+
+void reports_free(reports *self) {
+  free(take_news(self).printed);
+  while (self->warnings) {
+    warning *first = self->warnings;
+    self->warnings = first->next;
+    free(first);
+  }
 }

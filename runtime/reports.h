@@ -1,4 +1,4 @@
-/* What running kernels have to tell the host: their first fault, and what they print. */
+/* What running kernels have to tell the host: their first fault, warnings, and what they print. */
 #ifndef RUNTIME_REPORTS_H
 #define RUNTIME_REPORTS_H
 
@@ -8,22 +8,36 @@
 #include <stdatomic.h>
 #include <stdio.h>
 
-typedef struct printed {
-  char *text;
+/* Warnings stay until the context's end, so that no line has two. */
+typedef struct warning {
+  struct warning *next;
+  int line;
+  char message[MESSAGE_SIZE];
+  char file[];
+} warning;
+
+/* What the host has not been told yet. */
+typedef struct news {
+  char *printed;
   size_t length;
-} printed;
+  const warning *first_warning, *last_warning;
+} news;
 
 typedef struct reports {
   listener listener;
   pthread_mutex_t lock;
   _Atomic tw_status fault;
   char message[MESSAGE_SIZE];
-  FILE *stream; /* into `printed` */
-  printed printed;
+  bool warns; /* of range faults */
+  warning *warnings;
+  FILE *stream; /* into the news */
+  news news;
+  atomic_bool has_news;
 } reports;
 
 /* Start from zeros. */
-void reports_init(reports *reports);
+void reports_init(reports *reports, bool warns);
+void reports_free(reports *reports);
 
 /* Keeps a fault that is not a kernel's own. It displaces one that is, since it means that work is missing. */
 void report_failure(reports *reports, tw_status status, const char *format, ...) PRINTF_LIKE(3);
@@ -31,7 +45,7 @@ void report_failure(reports *reports, tw_status status, const char *format, ...)
 /* Hands over the fault that is held, as the last error; or TW_OK. */
 tw_status take_fault(reports *reports);
 
-/* The caller frees the text, which is NULL if there is none. */
-printed take_printed(reports *reports);
+/* The caller frees the printed text. */
+news take_news(reports *reports);
 
 #endif

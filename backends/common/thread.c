@@ -1,7 +1,10 @@
-/* Starting the library's own threads. */
+/* Starting the library's own threads, and waiting with a deadline. */
 #include "backends/common/thread.h"
 
 #include <signal.h>
+#include <time.h>
+
+enum { SECOND = 1000000000 };
 
 int thread_start(pthread_t *thread, const char *name, void *(*work)(void *data), void *data) {
   sigset_t blocked, before;
@@ -16,4 +19,16 @@ int thread_start(pthread_t *thread, const char *name, void *(*work)(void *data),
   pthread_sigmask(SIG_SETMASK, &before, NULL);
   if (!error) pthread_setname_np(*thread, name);
   return error;
+}
+
+int64_t clock_nanoseconds(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return now.tv_sec * SECOND + now.tv_nsec;
+}
+
+bool wait_until(pthread_cond_t *condition, pthread_mutex_t *lock, int64_t deadline) {
+  if (!deadline) return pthread_cond_wait(condition, lock) == 0;
+  return pthread_cond_clockwait(condition, lock, CLOCK_MONOTONIC,
+                                &(struct timespec){deadline / SECOND, deadline % SECOND}) == 0;
 }

@@ -41,7 +41,7 @@ static tw_status open_cpu(const tw_options *options, listener *listener, backend
     return TW_ERROR_MEMORY;
   }
   int threads = options->threads ? options->threads : machine->default_threads;
-  int error = pool_open(&self->pool, machine, threads, !options->unbound, listener);
+  int error = pool_open(&self->pool, machine, threads, options, listener);
   if (error) {
     snprintf(message, MESSAGE_SIZE, "cannot start %d threads: %s", threads, strerror(error));
     close_cpu(&self->backend);
@@ -89,7 +89,7 @@ static void compile(backend *self, backend_task *const *tasks, int count) {
 static void release(backend *self, backend_task *task) { code_release(&cpu_of(self)->code, (cpu_task *)task); }
 static void submit(backend *self, run *run, bool then_waits) { pool_submit(&cpu_of(self)->pool, run, then_waits); }
 static bool is_reached(backend *self, goal goal) { return pool_is_reached(&cpu_of(self)->pool, goal); }
-static void wait_for(backend *self, goal goal) { pool_wait(&cpu_of(self)->pool, goal); }
+static bool wait_for(backend *self, goal goal) { return pool_wait(&cpu_of(self)->pool, goal); }
 
 const backend_table cpu_backend = {.name = "cpu",
                                    .open = open_cpu,

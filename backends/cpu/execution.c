@@ -5,7 +5,7 @@
 #include "sfg/ir/evaluate.h"
 
 /* In nanoseconds. Handing work to a spinning thread and hearing of its end take about a microsecond. */
-static const double TINY = 4000, SHORTEST_CHUNK = 2000, LONG_CHUNK = 40000;
+static const double TINY = 4000, SHORTEST_CHUNK = 2000, LONG_CHUNK = 40000, MOMENT = 3e7;
 /* A chunk's sum is kept in the cell's own type, so a reduction's chunks are short. */
 enum { USUAL_CHUNKS = 64, MOST_CHUNKS = 4096, TERMS_IN_CHUNK = 1 << 14 };
 
@@ -79,6 +79,7 @@ void execution_start(execution *self, listener *listener, const run *run, int st
   self->task = (const cpu_task *)self->step->task;
   self->args = args;
   self->weight = WEIGHT_TINY;
+  self->may_be_long = false;
   self->chunk_count = 1;
   const cpu_task *task = self->task;
   if (!task) return;
@@ -87,6 +88,7 @@ void execution_start(execution *self, listener *listener, const run *run, int st
   double iterations = 1;
   for (int axis = 0; axis < task->interface.axes; axis++) iterations *= (double)extent_of(self, axis);
   double time = iterations * task->cost.nanoseconds;
+  self->may_be_long = time > MOMENT || (iterations > 0 && task->cost.is_unbounded);
   if (iterations == 0) self->chunk_count = 0;
   if (iterations == 0 || (time < TINY && (task->interface.axes || !task->cost.is_unbounded))) return;
   if (!task->interface.prints) cut(self, (uint64_t)chunks_wanted(self, iterations, time));

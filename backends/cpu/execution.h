@@ -21,6 +21,7 @@ typedef struct execution {
   const cpu_task *task; /* NULL for a write from the host */
   const ir_word *args;
   weight weight;
+  bool may_be_long; /* a thread that took it might not be back for a human's moment */
   int chunk_count;
   int64_t range[2 * TW_MAX_AXES];
   uint64_t chunk_size[TW_MAX_AXES], pieces[TW_MAX_AXES]; /* of a wide one, on each axis */

@@ -41,17 +41,12 @@ static void check_ready(board *board, job *job) {
   ir_word args[argument_words(&run->itinerary->steps[job->step])];
   execution trial;
   execution_start(&trial, board->listener, run, job->step, args);
-  job->weight = trial.weight;
+  job->is_long = board->host_is_impatient && trial.may_be_long;
+  job->weight = job->is_long && trial.weight == WEIGHT_TINY ? WEIGHT_HEAVY : trial.weight;
   board->heavy_ready += job->weight != WEIGHT_TINY;
   board->heavy_total += job->weight != WEIGHT_TINY;
   *(board->first_ready ? &board->last_ready->next : &board->first_ready) = job;
   board->last_ready = job;
-}
-
-job *board_peek(const board *board, bool only_wanted) {
-  job *job = board->first_ready;
-  while (job && only_wanted && !job->is_wanted) job = job->next;
-  return job;
 }
 
 void board_take(board *board, job *taken) {

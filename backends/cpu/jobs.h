@@ -14,6 +14,7 @@ typedef struct job {
   int step;
   int waits, gates; /* predecessors in its run; buffers on which it waits for earlier runs */
   weight weight;    /* once it is ready */
+  bool is_long;     /* likewise: an impatient host leaves it to others */
   bool is_wanted;   /* the host's wait needs it */
   struct job *next; /* that is ready */
 } job;
@@ -29,6 +30,7 @@ typedef struct progress {
 
 typedef struct board {
   listener *listener;
+  bool host_is_impatient;
   job *first_ready, *last_ready;
   int heavy_ready;      /* ready jobs that are not tiny */
   uint64_t heavy_total; /* ever */
@@ -45,8 +47,6 @@ bool is_clear(const run *run);
 
 /* Adds a run whose steps before `first` have been done already. */
 void board_add(board *board, const run *run, int first);
-/* The oldest ready job, or with `only_wanted` the oldest wanted one. */
-job *board_peek(const board *board, bool only_wanted);
 void board_take(board *board, job *job);
 void board_finish(board *board, job *job);
 /* Marks the jobs that a goal needs. */

@@ -6,14 +6,16 @@
 
 #include <errno.h>
 #include <stdlib.h>
-#include <time.h>
 
 /* Waking a sleeping thread takes tens of microseconds, so an idle one spins for about as long first. */
-enum { SPIN_NANOSECONDS = 100000, SPINS_BETWEEN_CLOCKS = 64, LOCK_SPINS = 256, HOST = 0 };
+enum { SPIN_NANOSECONDS = 100000, SPINS_BETWEEN_CLOCKS = 64, LOCK_SPINS = 256 };
+
+typedef enum role { WORKER, HOST, DEPUTY } role;
 
 typedef struct worker {
   pool *pool;
-  int number;
+  role role;
+  int number; /* of its part of each wide job; the host and its deputy have 0 */
   pthread_t thread;
 } worker;
 
@@ -37,18 +39,12 @@ static void lock(pool *pool) {
 
 static void unlock(pool *pool) { pthread_mutex_unlock(&pool->lock); }
 
-static int64_t nanoseconds(void) {
-  struct timespec now;
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  return now.tv_sec * 1000000000 + now.tv_nsec;
-}
-
 static bool has_rung(const bell *bell, unsigned heard) {
   return atomic_load_explicit(&bell->rings, memory_order_relaxed) != heard;
 }
 
 static void spin(const bell *bell, unsigned heard) {
-  for (int64_t start = nanoseconds(); nanoseconds() - start < SPIN_NANOSECONDS;) {
+  for (int64_t start = clock_nanoseconds(); clock_nanoseconds() - start < SPIN_NANOSECONDS;) {
     for (int turn = 0; turn < SPINS_BETWEEN_CLOCKS; turn++) {
       if (has_rung(bell, heard)) return;
       relax();
@@ -56,15 +52,15 @@ static void spin(const bell *bell, unsigned heard) {
   }
 }
 
-static void idle(pool *pool, bell *bell) {
+static void idle(pool *pool, bell *bell, bool spins, int64_t deadline) {
   unsigned heard = atomic_load_explicit(&bell->rings, memory_order_relaxed);
-  if (pool->spins) {
+  if (spins) {
     unlock(pool);
     spin(bell, heard);
     lock(pool);
   }
   bell->sleepers++;
-  while (!has_rung(bell, heard)) pthread_cond_wait(&bell->wake, &pool->lock);
+  while (!has_rung(bell, heard) && wait_until(&bell->wake, &pool->lock, deadline)) continue;
   bell->sleepers--;
 }
 
@@ -80,21 +76,21 @@ static bool has_reached(goal goal) {
                   : is_free(goal.buffer, goal.writes);
 }
 
-static void finish(pool *pool, job *job, int thread) {
+static void finish(pool *pool, job *job, const worker *thread) {
   board_finish(&pool->board, job);
-  if (thread != HOST && pool->goal && has_reached(*pool->goal)) ring(&pool->host_bell);
+  if (thread->role != HOST && pool->goal && has_reached(*pool->goal)) ring(&pool->host_bell);
 }
 
 /* Tells the others of what a thread leaves behind as it gets busy. Tiny jobs wait for whoever comes by. */
-static void offer_rest(pool *pool, int thread) {
+static void offer_rest(pool *pool, const worker *thread) {
   if (pool->board.heavy_ready) ring(&pool->workers_bell);
-  if (thread != HOST && pool->goal && pool->board.first_ready) ring(&pool->host_bell);
+  if (thread->role != HOST && pool->goal && pool->board.first_ready) ring(&pool->host_bell);
 }
 
-static void join(pool *pool, share *share, int thread) {
+static void join(pool *pool, share *share, const worker *thread) {
   share->visitors++;
   unlock(pool);
-  share_work(share, thread);
+  share_work(share, thread->number);
   lock(pool);
   struct share **link = &pool->shares;
   while (*link && *link != share) link = &(*link)->next;
@@ -105,7 +101,7 @@ static void join(pool *pool, share *share, int thread) {
   finish(pool, job, thread);
 }
 
-static void start(pool *pool, job *job, int thread) {
+static void start(pool *pool, job *job, const worker *thread) {
   board_take(&pool->board, job);
   offer_rest(pool, thread);
   const run *run = job->progress->run;
@@ -113,12 +109,13 @@ static void start(pool *pool, job *job, int thread) {
   execution execution;
   execution_start(&execution, pool->board.listener, run, job->step, args);
   /* With no memory for sharing, one thread gets the same result. */
-  share *share = execution.weight == WEIGHT_WIDE ? share_create(&execution, job, pool->threads) : NULL;
+  share *share =
+      execution.weight == WEIGHT_WIDE && pool->threads > 1 ? share_create(&execution, job, pool->threads) : NULL;
   if (share) {
     share->next = pool->shares;
     pool->shares = share;
     ring(&pool->workers_bell);
-    if (thread != HOST && pool->goal) ring(&pool->host_bell);
+    if (thread->role != HOST && pool->goal) ring(&pool->host_bell);
     join(pool, share, thread);
     return;
   }
@@ -128,14 +125,30 @@ static void start(pool *pool, job *job, int thread) {
   finish(pool, job, thread);
 }
 
-/* Does one job, or a part of one. A wide job is joined before another is begun, so that each thread keeps to its own
- * part of the data. The host takes only what its wait needs. */
-static bool work(pool *pool, int thread) {
-  job *job = board_peek(&pool->board, thread == HOST);
+/* The host takes only what its wait needs. */
+static bool suits(const job *job, role role) {
+  return role == WORKER || (job->is_wanted && job->is_long == (role == DEPUTY));
+}
+
+static job *ready_job(const pool *pool, role role) {
+  job *job = pool->board.first_ready;
+  while (job && !suits(job, role)) job = job->next;
+  return job;
+}
+
+static share *open_share(const pool *pool, role role) {
   share *share = pool->shares;
-  while (share && thread == HOST && !share->job->is_wanted) share = share->next;
+  while (share && !suits(share->job, role)) share = share->next;
+  return share;
+}
+
+/* Does one job, or a part of one. A wide job is joined before another is begun, so that each thread keeps to its own
+ * part of the data. */
+static bool work(pool *pool, const worker *thread) {
+  job *job = ready_job(pool, thread->role);
+  share *share = open_share(pool, thread->role);
   if (share && (!job || job->weight == WEIGHT_WIDE)) {
-    if (thread != HOST && pool->goal && job) ring(&pool->host_bell);
+    if (thread->role != HOST && pool->goal && job) ring(&pool->host_bell);
     join(pool, share, thread);
   } else if (job) {
     start(pool, job, thread);
@@ -143,34 +156,45 @@ static bool work(pool *pool, int thread) {
   return job || share;
 }
 
+/* Lets the others have what a thread that is not a worker leaves behind. */
+static void hand_over(pool *pool) {
+  if (pool->board.first_ready) ring(&pool->workers_bell);
+}
+
 static void *run_worker(void *data) {
   const worker *self = data;
   pool *pool = self->pool;
-  if (pool->binds) machine_bind(pool->machine, self->number, pool->threads);
+  if (pool->binds && self->number) machine_bind(pool->machine, self->number, pool->threads);
   lock(pool);
-  while (!pool->is_closing)
-    if (!work(pool, self->number)) idle(pool, &pool->workers_bell);
+  while (!pool->is_closing) {
+    if (work(pool, self)) continue;
+    if (self->role == DEPUTY) hand_over(pool);
+    if (self->role == DEPUTY && pool->goal && pool->board.first_ready) ring(&pool->host_bell);
+    idle(pool, self->role == DEPUTY ? &pool->deputy_bell : &pool->workers_bell, pool->spins && self->number, 0);
+  }
   unlock(pool);
   return NULL;
 }
 
 /* ---- The host's side ---- */
 
-int pool_open(pool *pool, const machine *machine, int threads, bool binds, listener *listener) {
+int pool_open(pool *pool, const machine *machine, int threads, const tw_options *options, listener *listener) {
   pool->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-  pool->workers_bell.wake = pool->host_bell.wake = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
+  pool->workers_bell.wake = pool->host_bell.wake = pool->deputy_bell.wake = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
   pool->board.listener = listener;
+  pool->board.host_is_impatient = options->patience_ms;
   pool->machine = machine;
   pool->threads = threads;
-  pool->binds = binds && threads <= machine->hardware_threads;
+  pool->binds = !options->unbound && threads <= machine->hardware_threads;
   pool->spins = threads <= (machine->quota_cores ? min64(machine->quota_cores, machine->hardware_threads)
                                                  : machine->hardware_threads);
   pool->workers = calloc((size_t)threads, sizeof *pool->workers);
   if (!pool->workers) return ENOMEM;
-  for (; pool->started < threads - 1; pool->started++) {
+  for (; pool->started < threads - !options->patience_ms; pool->started++) {
     worker *added = &pool->workers[pool->started];
-    *added = (worker){pool, pool->started + 1};
-    int error = thread_start(&added->thread, "thalweg worker", run_worker, added);
+    int number = (pool->started + 1) % threads;
+    *added = (worker){pool, number || threads == 1 ? WORKER : DEPUTY, number};
+    int error = thread_start(&added->thread, number ? "thalweg worker" : "thalweg deputy", run_worker, added);
     if (error) return error;
   }
   return 0;
@@ -181,6 +205,7 @@ void pool_close(pool *pool) {
   lock(pool);
   pool->is_closing = true;
   ring(&pool->workers_bell);
+  ring(&pool->deputy_bell);
   unlock(pool);
   for (int k = 0; k < pool->started; k++) pthread_join(pool->workers[k].thread, NULL);
   free(pool->workers);
@@ -193,7 +218,8 @@ static int run_tiny_steps(const pool *pool, const run *run) {
     ir_word args[argument_words(&run->itinerary->steps[step])];
     execution execution;
     execution_start(&execution, pool->board.listener, run, step, args);
-    if (execution.weight != WEIGHT_TINY && pool->threads > 1) break;
+    bool is_long = pool->board.host_is_impatient && execution.may_be_long;
+    if (is_long || (execution.weight != WEIGHT_TINY && pool->started)) break;
     execution_run(&execution);
   }
   return step;
@@ -213,7 +239,7 @@ void pool_submit(pool *pool, run *run, bool then_waits) {
   }
   lock(pool);
   board_add(&pool->board, run, first);
-  if (!then_waits && pool->board.first_ready) ring(&pool->workers_bell);
+  if (!then_waits) hand_over(pool);
   unlock(pool);
 }
 
@@ -226,18 +252,25 @@ bool pool_is_reached(pool *pool, goal goal) {
   return reached;
 }
 
-void pool_wait(pool *pool, goal goal) {
+bool pool_wait(pool *pool, goal goal) {
+  const worker host = {pool, HOST};
+  bool has_deputy = pool->threads > 1 && pool->board.host_is_impatient, reached;
+  bool only_watches = pool->threads == 1 && pool->started;
   lock(pool);
   board_want(&pool->board, goal);
   pool->goal = &goal;
-  while (!has_reached(goal)) {
-    if (work(pool, HOST)) continue;
-    if (pool->board.first_ready) ring(&pool->workers_bell);
-    idle(pool, &pool->host_bell);
+  while (!(reached = has_reached(goal)) && (!goal.deadline || clock_nanoseconds() < goal.deadline)) {
+    if (!only_watches && work(pool, &host)) continue;
+    hand_over(pool);
+    bool delegates = has_deputy && (ready_job(pool, DEPUTY) || open_share(pool, DEPUTY));
+    if (delegates) ring(&pool->deputy_bell);
+    /* The deputy needs the host's core. */
+    idle(pool, &pool->host_bell, pool->spins && !delegates && !only_watches, goal.deadline);
   }
   pool->goal = NULL;
-  if (pool->board.first_ready) ring(&pool->workers_bell);
+  hand_over(pool);
   unlock(pool);
+  return reached;
 }
 
 uint64_t pool_tasks_shared(pool *pool) {

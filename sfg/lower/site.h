@@ -14,6 +14,7 @@ typedef struct site {
   int length;       /* of a local or a temporary */
   int value_count;
   const ir_type *types;
+  bool is_heard; /* the listener's, to pass over repeats quickly */
 } site;
 
 /* The site of a PRINT, an ASSERT, an access or a division of `function`. It refers only to `arena`. */
