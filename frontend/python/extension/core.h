@@ -1,0 +1,77 @@
+/* thalweg._core: thalweg.h for Python, on the stable ABI. It knows nothing of Taichi. */
+#ifndef FRONTEND_PYTHON_EXTENSION_CORE_H
+#define FRONTEND_PYTHON_EXTENSION_CORE_H
+
+#define PY_SSIZE_T_CLEAN
+#define Py_LIMITED_API 0x030A0000
+#include <Python.h>
+#include <thalweg.h>
+
+typedef struct context_object {
+  PyObject ob_base;
+  tw_context *context; /* NULL once it is closed, and with it all that was made from it */
+  long process;        /* that has its threads */
+  bool is_sync;
+  int waiters;         /* threads that are in the library without the GIL */
+  PyObject *error_for; /* makes an exception of a status and a message */
+  PyObject *hear;      /* takes printed text and warnings, */
+  PyObject *news;      /* which wait in this list until the library has returned */
+} context_object;
+
+typedef struct field_object {
+  PyObject ob_base;
+  context_object *owner;
+  tw_field *field; /* NULL once it is closed */
+  int waiters;
+  tw_field_info info;
+} field_object;
+
+typedef struct kernel_object {
+  PyObject ob_base;
+  context_object *owner;
+  tw_module *module;
+  tw_kernel *kernel;
+  PyObject *weak_references;
+} kernel_object;
+
+/* Set when the module is imported. */
+typedef struct core_types {
+  PyTypeObject *context, *field, *kernel, *binding, *launcher;
+} core_types;
+extern core_types types;
+extern PyType_Spec context_spec, field_spec, kernel_spec, binding_spec, launcher_spec;
+
+/* module.c */
+PyObject *new_object(PyTypeObject *type);
+/* The end of every destructor. */
+void free_object(void *object);
+
+/* context.c */
+bool is_usable(const context_object *self);
+/* These return false with an exception set. */
+bool is_open(const context_object *self);
+bool succeeded(const context_object *self, tw_status status);
+/* Calls until it does not time out: without the GIL, and with signals handled in between. Then passes on the news. */
+bool wait_on(context_object *self, tw_status (*call)(void *data), void *data);
+bool wait_for_all(context_object *self);
+
+/* field.c: the context's methods that make fields; and a live field of `owner`'s, or NULL with an exception. */
+PyObject *create_field(PyObject *context, PyObject *args);
+PyObject *load_fields(PyObject *context, PyObject *args);
+tw_field *field_of(const context_object *owner, PyObject *object);
+
+/* binding.c */
+PyObject *load_kernel(PyObject *context, PyObject *args);
+/* Launches a binding with values from a tuple. */
+PyObject *binding_launch(PyObject *binding, PyObject *values);
+
+/* numbers.c. Integers wrap. */
+size_t type_size(tw_type type);
+bool number_to_arg(tw_type type, PyObject *number, tw_arg *arg);
+bool number_to_memory(tw_type type, PyObject *number, void *memory);
+PyObject *numbers_from_memory(tw_type type, int count, const void *memory);
+
+/* The most that a cell or a result takes. */
+enum { MAX_CELL_WORDS = 1024 };
+
+#endif

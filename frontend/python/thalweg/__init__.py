@@ -1,0 +1,145 @@
+"""Thalweg from Python: `import thalweg as ti` runs Taichi programs on an asynchronous runtime."""
+
+from typing import Any as _Any
+
+from . import _core, types
+from .arrays import MatrixNdarray, Ndarray, ScalarNdarray, VectorNdarray, ndarray
+from .compound import Struct, dataclass
+from .config import (
+    CRITICAL,
+    DEBUG,
+    ERROR,
+    INFO,
+    TRACE,
+    WARN,
+    amdgpu,
+    arm64,
+    cpu,
+    cuda,
+    dx11,
+    dx12,
+    gles,
+    gpu,
+    init,
+    metal,
+    opengl,
+    vulkan,
+    x64,
+    x86_64,
+)
+from .dtypes import (
+    f16,
+    f32,
+    f64,
+    float16,
+    float32,
+    float64,
+    i8,
+    i16,
+    i32,
+    i64,
+    int8,
+    int16,
+    int32,
+    int64,
+    u1,
+    u8,
+    u16,
+    u32,
+    u64,
+    uint1,
+    uint8,
+    uint16,
+    uint32,
+    uint64,
+)
+from .errors import (
+    MissingNameError,
+    TaichiAssertionError,
+    TaichiCompilationError,
+    TaichiIndexError,
+    TaichiNameError,
+    TaichiRuntimeError,
+    TaichiRuntimeTypeError,
+    TaichiSyntaxError,
+    TaichiTypeError,
+    UnsupportedError,
+)
+from .errors import lacks as _lacks
+from .fields import Field, Layout, MatrixField, ScalarField, StructField, field
+from .functions import func, pyfunc, real_func
+from .kernels import data_oriented, kernel
+from .loops import assume_in_range, grouped, loop_config, ndrange, static, static_assert, static_print
+from .loops import hint as _hint
+from .matrix import Matrix, Vector
+from .ops import (
+    abs,
+    acos,
+    asin,
+    atan2,
+    atomic_add,
+    atomic_and,
+    atomic_max,
+    atomic_min,
+    atomic_mul,
+    atomic_or,
+    atomic_sub,
+    atomic_xor,
+    bit_cast,
+    bit_shr,
+    cast,
+    ceil,
+    cos,
+    exp,
+    floor,
+    log,
+    max,
+    min,
+    one,
+    pow,
+    random,
+    raw_div,
+    raw_mod,
+    round,
+    rsqrt,
+    select,
+    sin,
+    sqrt,
+    tan,
+    tanh,
+    zero,
+)
+from .program import explain, flush, reset, stats, sync
+from .saving import Module
+from .snode import FieldsBuilder, SNode, axes, get_addr, root
+from .timing import timeit
+from .types import ref, template
+
+__version__ = _core.VERSION
+
+i, j, k, l = axes(0), axes(1), axes(2), axes(3)  # noqa: E741
+ij, ik, il, jk, jl, kl = axes(0, 1), axes(0, 2), axes(0, 3), axes(1, 2), axes(1, 3), axes(2, 3)
+ijk, ijl, ikl, jkl, ijkl = axes(0, 1, 2), axes(0, 1, 3), axes(0, 2, 3), axes(1, 2, 3), axes(0, 1, 2, 3)
+block_local = cache_read_only = _hint
+
+_MISSING = {
+    "automatic differentiation": "ad stop_grad",
+    "sparse SNodes": "activate append deactivate deactivate_all_snodes is_active length no_activate rescale_index",
+    "sparse matrices": "linalg sparse sparse_matrix_builder",
+    "windows and images": "GUI ui tools",
+    "textures": "Texture Format",
+    "meshes": "Mesh MeshInstance mesh_local mesh_patch_idx",
+    "quantised types": "BitpackedFields",
+    "argument packs": "ArgPack argpack",
+    "GPU thread functions": "simt global_thread_idx",
+    "compute graphs and AOT modules": "aot graph DeviceCapability",
+    "profiler": "profiler",
+    "internals": "lang experimental extension is_logging_effective set_logging_level",
+}
+
+
+def __getattr__(name: str) -> _Any:
+    for feature, names in _MISSING.items():
+        if name in names.split():
+            raise MissingNameError(_lacks(f"{feature} (ti.{name})"))
+    raise AttributeError(f"module 'thalweg' has no attribute {name!r}")

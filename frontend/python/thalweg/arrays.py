@@ -1,0 +1,143 @@
+"""Arrays whose extents are arguments: ti.ndarray, and what a kernel sees of any array argument."""
+
+from __future__ import annotations
+
+import math
+from typing import Any, NamedTuple
+
+from . import ops, program
+from .compound import MatrixType, StructType
+from .dtypes import DataType, cook, i32
+from .errors import TaichiRuntimeTypeError, UnsupportedError, lacks
+from .fields import as_shape
+from .matrix import Shape, describe
+from .scalar import Expr
+from .storage import Cells, Storage, flat_index
+from .writer import Parameter, current
+
+
+class ArrayKind(NamedTuple):
+    """All that a kernel is specialised on."""
+
+    dtype: DataType
+    element: Shape
+    axes: int
+
+
+# Equal kinds are one object, which a launch can compare by address.
+_KINDS: dict[ArrayKind, ArrayKind] = {}
+
+
+class Ndarray(Storage):
+    def __init__(self, dtype: DataType, element: Shape, shape: Any) -> None:
+        self.dtype = dtype
+        self.shape = as_shape(shape)
+        self._element = element
+        kind = ArrayKind(dtype, element, len(self.shape))
+        self._kind = _KINDS.setdefault(kind, kind)
+        self._handle = program.running().context.create_field(
+            None, dtype.code, math.prod(element), self.shape, (), False, True
+        )
+
+    @property
+    def element_shape(self) -> Shape:
+        return self._element
+
+    def __deepcopy__(self, memo: Any) -> Ndarray:
+        copy = type(self)(self.dtype, self._element, self.shape)
+        copy.copy_from(self)
+        return copy
+
+    def __repr__(self) -> str:
+        return f"<ti.ndarray of shape {self.shape}>"
+
+
+class ScalarNdarray(Ndarray):
+    pass
+
+
+class VectorNdarray(Ndarray):
+    pass
+
+
+class MatrixNdarray(Ndarray):
+    pass
+
+
+def make_ndarray(dtype: DataType, element: Shape, shape: Any) -> Ndarray:
+    return (ScalarNdarray, VectorNdarray, MatrixNdarray)[len(element)](dtype, as_shape(element), shape)
+
+
+def ndarray(dtype: Any, shape: Any, needs_grad: bool = False) -> Ndarray:
+    """An array of zeros. Kernels that take it serve every size."""
+    if needs_grad:
+        raise UnsupportedError(lacks("automatic differentiation (needs_grad)"))
+    if isinstance(dtype, StructType):
+        raise UnsupportedError(lacks("ndarrays of structs; use a struct field"))
+    if isinstance(dtype, MatrixType):
+        return make_ndarray(dtype.dtype, dtype.get_shape(), shape)
+    return make_ndarray(cook(dtype), (), shape)
+
+
+class NdarrayType:
+    """The annotation of a parameter that takes a ti.ndarray, a NumPy array or a tensor. None stands for any."""
+
+    def __init__(
+        self, dtype: Any = None, ndim: int | None = None, *, needs_grad: Any = None, boundary: str = "unsafe"
+    ) -> None:
+        if needs_grad:
+            raise UnsupportedError(lacks("automatic differentiation (needs_grad)"))
+        if isinstance(dtype, StructType):
+            raise UnsupportedError(lacks("ndarrays of structs; use a struct field"))
+        if boundary not in ("unsafe", "clamp"):
+            raise ValueError(f'boundary must be "unsafe" or "clamp", not {boundary!r}')
+        self.element = dtype.shape if isinstance(dtype, MatrixType) else None if dtype is None else ()
+        self.dtype = dtype._dtype if isinstance(dtype, MatrixType) else dtype
+        self.ndim = ndim
+        self.clamps = boundary == "clamp"
+
+    def check(self, kind: ArrayKind, name: str) -> None:
+        if self.dtype is not None and cook(self.dtype) is not kind.dtype:
+            raise TaichiRuntimeTypeError(f"{name} must be an array of {cook(self.dtype)}, not of {kind.dtype}")
+        wanted = self.element
+        if wanted is not None and (
+            len(wanted) != len(kind.element) or any(a not in (None, b) for a, b in zip(wanted, kind.element))
+        ):
+            raise TaichiRuntimeTypeError(
+                f"each cell of {name} must be {describe(wanted)}, not {describe(kind.element)}"
+            )  # type: ignore[arg-type]
+        if self.ndim not in (None, kind.axes):
+            raise TaichiRuntimeTypeError(f"{name} must have ndim={self.ndim}, not {kind.axes}")
+
+
+class ArrayArgument(Cells):
+    def __init__(self, kind: ArrayKind, name: str, source: int, clamps: bool) -> None:
+        self.dtype, self._element, self._count = kind
+        self.name = name
+        self._clamps = clamps
+        self._own = current().add_parameter(name, self._type_text(), source)
+
+    def _axes(self) -> int:
+        return self._count
+
+    def _parameter(self, hint: str = "x") -> Parameter:
+        return self._own
+
+    @property
+    def shape(self) -> tuple[Expr, ...]:
+        return tuple(Expr(i32, f"extent({self._own.name}, {axis})") for axis in range(self._count))
+
+    @property
+    def element_shape(self) -> Shape:
+        return self._element
+
+    def _cell(self, key: Any, hint: str = "x") -> Any:
+        indices = flat_index(key)
+        if self._clamps and len(indices) == self._count:
+            indices = [ops.max(0, ops.min(index, extent - 1)) for index, extent in zip(indices, self.shape)]
+        return super()._cell(indices, hint)
+
+    __getitem__ = _cell
+
+    def fill(self, val: Any) -> None:
+        self._fill_in_kernel(val)

@@ -1,0 +1,113 @@
+"""ti.init: architectures and options."""
+
+from __future__ import annotations
+
+import enum
+import operator
+import os
+import warnings
+from typing import Any
+
+from . import dtypes, program
+from .errors import TaichiRuntimeError, TaichiTypeError, UnsupportedError, lacks
+
+
+class Arch(enum.Enum):
+    x64 = enum.auto()
+    arm64 = enum.auto()
+    cuda = enum.auto()
+    vulkan = enum.auto()
+    metal = enum.auto()
+    opengl = enum.auto()
+    gles = enum.auto()
+    dx11 = enum.auto()
+    dx12 = enum.auto()
+    amdgpu = enum.auto()
+
+
+x64 = x86_64 = Arch.x64
+arm64, cuda, vulkan, metal, amdgpu = Arch.arm64, Arch.cuda, Arch.vulkan, Arch.metal, Arch.amdgpu
+opengl, gles, dx11, dx12 = Arch.opengl, Arch.gles, Arch.dx11, Arch.dx12
+cpu = arm64 if os.uname().machine in ("aarch64", "arm64") else x64
+gpu = [cuda, metal, vulkan, opengl, dx11, dx12, gles, amdgpu]
+
+TRACE, DEBUG, INFO, WARN, ERROR, CRITICAL = "trace", "debug", "info", "warn", "error", "critical"
+
+# Options that tune Taichi's compiler or its memory, and change no result.
+_HINTS = frozenset(
+    """advanced_optimization auto_mesh_local cache_loop_invariant_global_vars cfg_optimization constant_folding
+    cpu_block_dim_adaptive cuda_stack_limit default_cpu_block_dim default_gpu_block_dim demote_dense_struct_fors
+    detect_read_only device_memory_GB device_memory_fraction dynamic_index external_optimization_level flatten_if
+    force_scalarize_matrix gpu_max_reg half2_vectorization log_level lower_access make_block_local
+    make_cpu_multithreading_loop make_thread_local max_block_dim move_loop_invariant_outside_if num_compile_threads
+    offline_cache offline_cache_cleaning_factor offline_cache_cleaning_policy offline_cache_max_size_of_files opt_level
+    packed real_matrix_scalarize saturating_grid_dim simplify_after_lower_access simplify_before_lower_access
+    unrolling_limit use_unified_memory verbose verbose_kernel_launches""".split()
+)
+# Options that only add output, so the program can go on without them.
+_REPORTS = frozenset(
+    """gdb_trigger kernel_profiler print_accessor_ir print_full_traceback print_ir print_ir_dbg_info print_kernel_asm
+    print_kernel_llvm_ir print_kernel_llvm_ir_optimized print_preprocessed_ir print_struct_llvm_ir timeline""".split()
+)
+
+
+def _check_others(options: dict[str, Any]) -> None:
+    for name, value in options.items():
+        if name in _REPORTS and value:
+            warnings.warn(lacks(f"{name} option, which has no effect"), stacklevel=3)
+        elif name == "short_circuit_operators" and not value:
+            raise UnsupportedError(lacks("short_circuit_operators=False"))
+        elif name not in _REPORTS | _HINTS | {"short_circuit_operators", "require_version"}:
+            raise KeyError(f"ti.init has no option {name}")
+
+
+def _choose(arch: Any, enable_fallback: bool) -> None:
+    if name := os.environ.get("TI_ARCH"):
+        if name not in Arch.__members__ and name != "cpu":
+            raise TaichiRuntimeError(f"TI_ARCH is {name!r}, but must be cpu or one of {', '.join(Arch.__members__)}")
+        arch = cpu if name == "cpu" else Arch[name]
+    wanted = [cpu] if arch is None else list(arch) if isinstance(arch, (list, tuple)) else [arch]
+    if not wanted or not all(isinstance(each, Arch) for each in wanted):
+        raise TaichiTypeError(f"arch must be ti.cpu, ti.gpu, ti.cuda or the like, not {arch!r}")
+    if cpu in wanted or os.environ.get("THALWEG_BACKEND"):
+        return
+    absent = "no GPU back end" if wanted == gpu else f"no back end for {' or '.join(each.name for each in wanted)}"
+    if not enable_fallback:
+        raise TaichiRuntimeError(f"Thalweg has {absent} here, and enable_fallback is False")
+    warnings.warn(f"Thalweg has {absent} here, so it falls back to the CPU", stacklevel=3)
+
+
+def init(
+    arch: Any = None,
+    default_fp: Any = None,
+    default_ip: Any = None,
+    *,
+    async_mode: bool = True,
+    enable_fallback: bool = True,
+    debug: bool = False,
+    check_out_of_bound: bool = False,
+    fast_math: bool = True,
+    random_seed: int = 0,
+    cpu_max_num_threads: int = 0,
+    offline_cache_file_path: str | os.PathLike[str] | None = None,
+    force_passes: bool = False,
+    **options: Any,
+) -> None:
+    """Starts a program, after finishing the last one and freeing its fields."""
+    _check_others(options)
+    if default_fp not in (None, float, dtypes.f32, dtypes.f64):
+        raise TaichiTypeError(f"default_fp must be ti.f32 or ti.f64, not {default_fp!r}")
+    if default_ip not in (None, int, dtypes.i32, dtypes.i64):
+        raise TaichiTypeError(f"default_ip must be ti.i32 or ti.i64, not {default_ip!r}")
+    _choose(arch, enable_fallback)
+    program.start(
+        bool(debug or check_out_of_bound) or os.environ.get("TI_DEBUG") == "1",
+        dtypes.f64 if default_fp is dtypes.f64 else dtypes.f32,
+        dtypes.i64 if default_ip is dtypes.i64 else dtypes.i32,
+        sync=not async_mode,
+        fast_math=bool(fast_math),
+        force_passes=bool(force_passes),
+        seed=operator.index(random_seed),
+        threads=operator.index(cpu_max_num_threads),
+        cache=None if offline_cache_file_path is None else os.fspath(offline_cache_file_path),
+    )

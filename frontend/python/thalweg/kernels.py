@@ -1,0 +1,194 @@
+"""ti.kernel: checking a call's arguments, and finding the translation that suits them."""
+
+from __future__ import annotations
+
+import operator
+import weakref
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, TypeVar
+
+import numpy as np
+
+from . import _core, borrowing, program, scalar
+from .arrays import Ndarray, NdarrayType
+from .compound import Struct, coerce, is_value_type, leaf_types, leaves
+from .dtypes import DataType, cook, is_scalar_type, u1
+from .errors import MissingNameError, TaichiCompilationError, TaichiRuntimeTypeError, TaichiSyntaxError, lacks
+from .functions import Definition, is_template
+from .matrix import Matrix
+from .writer import active
+
+_BY_VALUE = (int, float, bool, str, type(None))
+Class = TypeVar("Class", bound=type)
+
+
+@dataclass
+class _Specialisation:
+    binding: _core.Binding
+    written: set[int]  # positions of arrays
+    watchers: list[Any]  # of the templates that it is keyed on by identity
+
+
+def _template_key(value: Any, objects: list[Any]) -> Hashable:
+    if isinstance(value, (*_BY_VALUE, np.generic, range)):
+        return type(value), repr(value)
+    if isinstance(value, (tuple, list)):
+        return type(value), *(_template_key(each, objects) for each in value)
+    if isinstance(value, (dict, Struct)):
+        return type(value), _template_key(list(value.items if isinstance(value, Struct) else value.items()), objects)
+    if isinstance(value, Matrix):
+        return value.shape, _template_key(value.entries, objects)
+    if hasattr(value, "__func__") and hasattr(value, "__self__"):
+        return _template_key((value.__func__, value.__self__), objects)
+    objects.append(value)
+    return id(value)
+
+
+def _number(value: Any, dtype: DataType, name: str) -> Any:
+    if isinstance(value, np.ndarray) and value.ndim == 0:
+        value = value[()]
+    if not isinstance(value, scalar.NUMBERS) or (isinstance(value, (float, np.floating)) and not dtype.is_float):
+        raise TaichiRuntimeTypeError(
+            f"{name} must be {'a number' if dtype.is_float else 'an integer'} ({dtype}), not {scalar.describe(value)}"
+        )
+    return float(value) if dtype.is_float else int(bool(value)) if dtype is u1 else int(value)
+
+
+class Kernel(_core.Launcher, Definition):
+    """A launch's values are its arguments in order, and then the scalars of those that are matrices or structs."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        Definition.__init__(self, function)
+        self._specialisations: dict[Hashable, _Specialisation] = {}
+        self._parameters  # noqa: B018 (a wrong signature is reported where it is written)
+
+    @cached_property
+    def _parameters(self) -> dict[str, Any]:
+        found = {}
+        for name, parameter in self._signature.parameters.items():
+            annotation = NdarrayType() if self._annotation(name) is NdarrayType else self._annotation(name)
+            if parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD):
+                raise self._mistake("a kernel cannot take *args or **kwargs")
+            if not (is_template(annotation) or is_value_type(annotation) or isinstance(annotation, NdarrayType)):
+                raise self._mistake(
+                    f"parameter {name} needs an annotation such as ti.f32, ti.math.vec3, ti.types.ndarray() or ti.template()"
+                )
+            found[name] = annotation
+        return found
+
+    def _mistake(self, message: str) -> TaichiCompilationError:
+        return TaichiSyntaxError(
+            "\n" + self._source.place(self._source.definition(), self._function.__name__) + message
+        )
+
+    def _forget(self, key: Hashable = None) -> None:
+        self._drop_shortcuts()
+        if key is None:
+            self._specialisations.clear()
+        else:
+            self._specialisations.pop(key, None)
+
+    def _watch(self, value: Any, key: Hashable) -> Any:
+        kernel = weakref.ref(self)
+        try:
+            return weakref.ref(value, lambda _: (alive := kernel()) and alive._forget(key))
+        except TypeError:
+            return value
+
+    def _specialise(self, key: Hashable, specifics: dict[str, Any], objects: list[Any]) -> _Specialisation:
+        from .translate.entry import translate
+
+        running = program.running()
+        translation = translate(self, specifics, running.debug)
+        try:
+            loaded = running.load(translation.name, translation.text)
+        except TaichiCompilationError as error:
+            raise self._mistake(f"its translation was refused: {error}") from None
+        recipe = [
+            (each.code, each.source) if isinstance(each.source, int) else each.source._handle
+            for each in translation.parameters
+        ]
+        written = {each.source for each in translation.parameters if each.is_written and isinstance(each.source, int)}
+        binding = _core.Binding(loaded, recipe, translation.prints, *translation.result)
+        running.kernels.add(self)
+        made = self._specialisations[key] = _Specialisation(
+            binding, written, [self._watch(each, key) for each in objects]
+        )
+        return made
+
+    def _call(self, args: tuple[Any, ...], keywords: dict[str, Any] | None) -> Any:
+        if active.writer:
+            raise TaichiSyntaxError(
+                f"{self._function.__name__} is a kernel, which another kernel cannot call; make it a ti.func"
+            )
+        is_plain = not keywords and len(args) == len(self._parameters)
+        values = list(args if is_plain else self._bind(args, keywords or {}).values())
+        keys: list[Hashable] = []
+        specifics: dict[str, Any] = {}
+        objects: list[Any] = []
+        loans = []
+        tests = ""
+        for position, (name, annotation) in enumerate(self._parameters.items()):
+            value, label = values[position], f"argument {name} of {self._function.__name__}"
+            if is_template(annotation):
+                specifics[name] = value
+                keys.append(_template_key(value, objects))
+                tests += (
+                    "o"
+                    if keys[-1] == id(value)
+                    else "v"
+                    if type(value) in _BY_VALUE and (value != 0 or type(value) is not float)
+                    else "-"
+                )
+            elif is_scalar_type(annotation):
+                values[position] = _number(value, cook(annotation), label)
+                tests += "f" if cook(annotation).is_float else "-" if cook(annotation) is u1 else "i"
+            elif isinstance(annotation, NdarrayType):
+                if isinstance(value, Ndarray):
+                    kind = value._kind
+                else:
+                    array = borrowing.as_array(value, label)
+                    kind = borrowing.kind_of(array, annotation, label)
+                    loans.append(borrowing.Loan(label, array, kind, False, [position]))
+                annotation.check(kind, label)
+                specifics[name] = kind
+                keys.append(kind)
+                tests += "a" if isinstance(value, Ndarray) else "-"
+            else:
+                values += self._scalars(value, annotation, label)
+                tests += "-"
+        key = tuple(keys)
+        found = self._specialisations.get(key) or self._specialise(key, specifics, objects)
+        if is_plain and "-" not in tests:
+            self._add_shortcut(tests, args, found.binding)
+        if not loans:
+            return found.binding.launch(*values)
+        for loan in loans:
+            loan.is_written = loan.positions[0] in found.written
+        return borrowing.launch_with_loans(program.running(), found.binding, values, loans)
+
+    @staticmethod
+    def _scalars(value: Any, annotation: Any, label: str) -> list[Any]:
+        try:
+            numbers = leaves(coerce(value, annotation))
+        except TaichiCompilationError as error:
+            raise TaichiRuntimeTypeError(f"{label}: {error}") from None
+        return [
+            each if dtype.is_float else operator.index(each) for each, dtype in zip(numbers, leaf_types(annotation))
+        ]
+
+    @property
+    def grad(self) -> Any:
+        raise MissingNameError(lacks("automatic differentiation (a kernel's .grad)"))
+
+
+def kernel(fn: Callable[..., Any]) -> Kernel:
+    """A function that Python launches. Its outermost loops run in parallel."""
+    return Kernel(fn)
+
+
+def data_oriented(cls: Class) -> Class:
+    """Marks a class that has kernels as methods. They work without it too."""
+    return cls

@@ -1,0 +1,132 @@
+"""The running program: one context of the library, from ti.init to ti.reset."""
+
+from __future__ import annotations
+
+import atexit
+import os
+import sys
+import warnings
+import weakref
+from typing import Any
+
+from . import _core, dtypes, errors
+
+_ERRORS = {
+    _core.ERROR_ARGUMENT: errors.TaichiRuntimeError,
+    _core.ERROR_SOURCE: errors.TaichiCompilationError,
+    _core.ERROR_MEMORY: MemoryError,
+    _core.ERROR_COMPILE: errors.TaichiCompilationError,
+    _core.ERROR_RANGE: errors.TaichiAssertionError,
+    _core.ERROR_ASSERT: errors.TaichiAssertionError,
+}
+
+
+def _error_for(status: int, message: str) -> BaseException:
+    return _ERRORS.get(status, errors.TaichiRuntimeError)(message)
+
+
+class Program:
+    def __init__(self, debug: bool, **options: Any) -> None:
+        self.debug = debug
+        self.context = _core.Context(_error_for, _hear, warns=not debug, **options)
+        self.borrowed: list[Any] = []  # arrays that launches may still use, after a wait was interrupted
+        self.plumbing: dict[
+            Any, Any
+        ] = {}  # the bindings of fills and copies, and other state that ends with the program
+        self.kernels: weakref.WeakSet[Any] = weakref.WeakSet()
+        self._loaded: weakref.WeakValueDictionary[str, _core.Kernel] = weakref.WeakValueDictionary()
+        self.process = os.getpid()
+
+    def load(self, name: str, text: str) -> _core.Kernel:
+        """Translations with the same text share their kernel, and so its code and plans."""
+        kernel = self._loaded.get(text)
+        if kernel is None:
+            kernel = self._loaded[text] = self.context.load_kernel(f"<{name}>", text, name)
+        return kernel
+
+    def close(self) -> None:
+        try:
+            self.context.close()
+        finally:
+            for kernel in list(self.kernels):
+                kernel._forget()
+
+
+def _hear(text: str, file: str | None, line: int) -> None:
+    """Takes what kernels print, and range faults as warnings."""
+    if file is not None:
+        warnings.warn_explicit(text + "; with ti.init(debug=True) this is an error", RuntimeWarning, file, line)
+    elif sys.stdout is not None:
+        sys.stdout.write(text)
+
+
+_running: Program | None = None
+
+
+def start(debug: bool = False, fp: Any = dtypes.f32, ip: Any = dtypes.i32, **options: Any) -> None:
+    global _running
+    reset()
+    _running = Program(debug, **options)
+    dtypes.defaults.fp, dtypes.defaults.ip = fp, ip
+
+
+def running() -> Program:
+    if _running is None:
+        start()
+    assert _running is not None
+    return _running
+
+
+def reset() -> None:
+    """Finishes all work, and frees every field and kernel. Raises the fault of any work that had one."""
+    global _running
+    if _running is None:
+        return
+    try:
+        _running.close()
+    finally:
+        if _running.context.is_closed():
+            _running = None
+
+
+def sync() -> None:
+    """Waits for all launches. No program needs it to be correct."""
+    if _running is not None:
+        _running.context.sync()
+        _running.borrowed.clear()
+
+
+def flush() -> None:
+    """Starts all queued launches, without waiting."""
+    running().context.flush()
+
+
+def stats() -> dict[str, int]:
+    """Totals since ti.init. It does not flush: call ti.sync first, to count all that was launched."""
+    return running().context.stats()
+
+
+def explain() -> dict[str, Any]:
+    """The tasks, edges and plan of the launches that are not yet flushed."""
+    import json
+
+    explained: dict[str, Any] = json.loads(running().context.explain())
+    return explained
+
+
+@atexit.register
+def _finish() -> None:
+    # Whoever pressed Ctrl-C does not want to wait.
+    if (
+        _running is None
+        or _running.process != os.getpid()
+        or isinstance(getattr(sys, "last_value", None), KeyboardInterrupt)
+    ):
+        return
+    try:
+        sync()
+    except Exception as error:
+        # An exception from an exit handler leaves the exit status at 0.
+        print(f"{type(error).__name__}: {error}", file=sys.stderr, flush=True)
+        sys.stdout.flush()
+        os._exit(1)

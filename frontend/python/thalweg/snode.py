@@ -1,0 +1,230 @@
+"""Trees of dense SNodes. Each child of a root is a block of memory of its own."""
+
+from __future__ import annotations
+
+import math
+import operator
+import weakref
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NoReturn
+
+from . import matrix, ops
+from .dtypes import u64
+from .errors import TaichiRuntimeError, TaichiSyntaxError, TaichiTypeError, UnsupportedError, lacks
+from .program import Program
+from .storage import flat_index
+from .writer import Names
+
+LETTERS = "ijklmnop"
+
+
+@dataclass(frozen=True)
+class Axis:
+    number: int
+
+
+def axes(*numbers: int) -> list[Axis]:
+    if not all(0 <= number < len(LETTERS) for number in numbers):
+        raise TaichiRuntimeError(f"a field has {len(LETTERS)} axes at most")
+    return [Axis(number) for number in numbers]
+
+
+def _missing(feature: str) -> Callable[..., NoReturn]:
+    def refuse(*args: Any, **options: Any) -> NoReturn:
+        raise UnsupportedError(lacks(feature))
+
+    return refuse
+
+
+class SNode:
+    """A root, a dense node, or the place of one field. A root does not keep its children, nor a place its field, so
+    fields go when the program drops them."""
+
+    def __init__(self, above: SNode | None = None, sizes: dict[int, int] | None = None, field: Any = None) -> None:
+        self._above = above
+        self._sizes = sizes or {}
+        self._children: list[SNode] = []
+        self._field = field and weakref.ref(field)
+        self._cell = field and (field.dtype.stored, field._element)
+        self._offset: tuple[int, ...] = ()
+        self._is_apart = self._is_allocated = False
+        if above is not None:
+            above._adopt(self)
+
+    def _adopt(self, child: SNode) -> None:
+        if self._above is None:
+            return
+        if self._field or self._top()._is_allocated:
+            raise TaichiRuntimeError("nothing can be added under this node, since its fields are in use")
+        self._children.append(child)
+
+    def _path(self) -> list[SNode]:
+        """From the root's child down to this node."""
+        return [] if self._above is None else [*self._above._path(), self]
+
+    def _top(self) -> SNode:
+        return self._path()[0]
+
+    def _extents(self) -> dict[int, int]:
+        path = self._path()
+        return {
+            axis: math.prod(node._sizes.get(axis, 1) for node in path)
+            for axis in sorted({a for node in path for a in node._sizes})
+        }
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return tuple(self._extents().values())
+
+    def _first_index(self) -> tuple[int, ...]:
+        return self._offset or (0,) * len(self.shape)
+
+    def parent(self, n: int = 1) -> SNode | None:
+        return self if n == 0 else self._above and self._above.parent(n - 1)
+
+    def dense(self, axes: Any, dimensions: Any) -> SNode:
+        if not isinstance(axes, (list, tuple)) or not all(isinstance(axis, Axis) for axis in axes):
+            raise TaichiTypeError(f"a node's axes are ti.i, ti.ij or the like, not {axes!r}")
+        sizes = list(map(operator.index, dimensions if hasattr(dimensions, "__iter__") else [dimensions] * len(axes)))
+        if len(sizes) != len(axes) or len(set(axes)) != len(axes) or min(sizes, default=0) <= 0:
+            raise TaichiRuntimeError(
+                f"a node needs a positive size for each of its {len(axes)} distinct axes, not {dimensions!r}"
+            )
+        return SNode(self, dict(sorted((axis.number, size) for axis, size in zip(axes, sizes))))
+
+    def place(self, *fields: Any, offset: Any = None) -> SNode:
+        offsets = () if offset is None else tuple(map(operator.index, flat_index(offset)))
+        if offsets and len(offsets) != len(self.shape):
+            raise TaichiSyntaxError(f"{len(self.shape)} axes need as many offsets, not {len(offsets)}")
+        for given in fields:
+            if isinstance(given, (list, tuple)):
+                self.place(*given, offset=offset)
+                continue
+            if not hasattr(given, "_leaves"):
+                raise TaichiTypeError(f"only a field can be placed, not {given!r}")
+            for field in given._leaves():
+                if field._place is not None:
+                    raise TaichiRuntimeError("the field has been placed already")
+                field._place = SNode(self, field=field)
+                field._place._offset = offsets
+        return self
+
+    pointer = _missing("sparse SNodes (pointer)")
+    bitmasked = _missing("sparse SNodes (bitmasked)")
+    dynamic = _missing("sparse SNodes (dynamic)")
+    quant_array = _missing("quantised types (quant_array)")
+    lazy_grad = lazy_dual = _missing("automatic differentiation (lazy_grad and lazy_dual)")
+
+    def deactivate_all(self) -> None:
+        """Dense nodes are always active."""
+
+    # ---- Memory ----
+
+    def _places(self) -> list[SNode]:
+        return [self] if self._field else [place for child in self._children for place in child._places()]
+
+    def _declaration(self, name_of: Callable[[SNode], str]) -> str:
+        """The kernel language's text for the tree that this node is the top of."""
+        places, path = self._places(), self._places()[0]._path()
+        if len(places) > 1 or len(path) > 2:
+            return f"layout {{ {self._layout(name_of)} }}"
+        shape = f"[{', '.join(map(str, places[0].shape))}]" if places[0].shape else ""
+        return f"field {name_of(places[0])}: {matrix.type_text(*places[0]._cell)}{shape}{' apart' * places[0]._is_apart}{places[0]._offset_text()}"
+
+    def _offset_text(self) -> str:
+        return f" offset({', '.join(map(str, self._offset))})" if self._offset else ""
+
+    def _layout(self, name_of: Callable[[SNode], str]) -> str:
+        if self._field:
+            return f"place {name_of(self)}: {matrix.type_text(*self._cell)}{self._offset_text()}"
+        sizes = ", ".join(f"{LETTERS[axis]}: {size}" for axis, size in self._sizes.items())
+        return (
+            f"dense({sizes}) {{ {'; '.join(child._layout(name_of) for child in self._children if child._places())} }}"
+        )
+
+    def _allocate(self, program: Program) -> None:
+        """Gives each field of this place's tree its handle."""
+        top = self._top()
+        fields = {place: place._field() for place in top._places()}
+        if len(fields) == 1 and len(self._path()) <= 2:
+            dtype, element = self._cell
+            handles = [
+                program.context.create_field(
+                    fields[self].name or None,
+                    dtype.code,
+                    math.prod(element),
+                    self.shape,
+                    self._offset,
+                    self._is_apart,
+                    False,
+                )
+            ]
+        else:
+            taken = Names()
+            names = {
+                place: taken.fresh(getattr(field, "name", "").replace(".", "_") or "field")
+                for place, field in fields.items()
+            }
+            handles = program.context.load_fields(top._declaration(names.__getitem__), list(names.values()))
+        top._is_allocated = True
+        for field, handle in zip(fields.values(), handles):
+            if field is not None:
+                field._handle = handle
+
+    def _size(self) -> tuple[int, int, list[int]]:
+        """The size and the alignment of one cell, and where its children start, as C lays a struct out."""
+        if self._field:
+            return self._cell[0].bits // 8 * math.prod(self._cell[1]), self._cell[0].bits // 8, []
+        size, alignment, starts = 0, 1, []
+        for child in self._children:
+            own_size, own_alignment, _ = child._size()
+            starts.append(size + -size % own_alignment)
+            size, alignment = starts[-1] + own_size * math.prod(child._sizes.values()), max(alignment, own_alignment)
+        return size + -size % alignment, alignment, starts
+
+
+def get_addr(f: Any, indices: Any) -> Any:
+    """A cell's byte offset in its tree. Kernels have no pointers, so it serves to compare addresses."""
+    place: SNode = f if isinstance(f, SNode) else f.snode
+    if place._is_apart:
+        raise UnsupportedError(lacks("get_addr on a field with layout=ti.Layout.SOA"))
+    given = flat_index(indices)
+    if len(given) != len(place.shape):
+        raise TaichiSyntaxError(f"the field has {len(place.shape)} axes, but is indexed with {len(given)}")
+    rest = {axis: index - first for axis, index, first in zip(place._extents(), given, place._first_index())}
+    address = ops.cast(0, u64)
+    for node in reversed(place._path()):
+        stride = node._size()[0]
+        for axis, size in reversed(node._sizes.items()):
+            address += ops.cast(rest[axis] % size, u64) * ops.cast(stride, u64)
+            rest[axis] //= size
+            stride *= size
+        if node._above and node._above._above:
+            address += ops.cast(node._above._size()[2][node._above._children.index(node)], u64)
+    return address
+
+
+class FieldsBuilder(SNode):
+    """A root whose fields can be destroyed together."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._is_final = False
+
+    def _adopt(self, child: SNode) -> None:
+        if self._is_final:
+            raise TaichiRuntimeError("the FieldsBuilder has been finalized")
+        self._children.append(child)
+
+    def finalize(self) -> FieldsBuilder:
+        self._is_final = True
+        return self
+
+    def destroy(self) -> None:
+        for place in self._places():
+            if (field := place._field()) is not None:
+                field._handle.close()
+
+
+root = SNode()

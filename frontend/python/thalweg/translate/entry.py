@@ -1,0 +1,241 @@
+"""Translating a kernel, and inlining a ti.func: their parameters and results."""
+
+from __future__ import annotations
+
+import struct
+import typing
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from .. import scalar
+from ..arrays import ArrayArgument, ArrayKind, NdarrayType
+from ..compound import assemble, coerce, is_value_type, leaf_types, leaves
+from ..dtypes import UNSIGNED, DataType, is_scalar_type, u1, u64
+from ..errors import TaichiSyntaxError, TaichiTypeError, UnsupportedError, lacks
+from ..functions import Definition, Func, is_template
+from ..scalar import Expr
+from ..storage import Cells
+from ..variables import Variables, assign, declare, read, reserve, unpack
+from ..writer import Parameter, Writer, active, current
+from . import loops, statements  # noqa: F401 (they register their handlers)
+from .frame import Frame, Jump
+
+if typing.TYPE_CHECKING:
+    from ..kernels import Kernel
+
+_DEEPEST_INLINING = 48
+
+
+def _result_type(definition: Definition) -> Any:
+    """A tuple of types for several results, and None for none."""
+    annotation = definition._annotations.get("return")
+    if typing.get_origin(annotation) is tuple:
+        return typing.get_args(annotation)
+    return tuple(annotation) if isinstance(annotation, list) else annotation
+
+
+def _as_result(value: Any, of: Any) -> Any:
+    if isinstance(of, tuple):
+        return tuple(map(_as_result, unpack(value, len(of)), of))
+    return coerce(value, of) if is_value_type(of) else value
+
+
+def _run_body(frame: Frame) -> Any:
+    """The value of a return that Python can take now, if there is one."""
+    try:
+        frame.run(frame.definition._source.definition().body)
+    except Jump as jump:
+        return jump.value
+    return None
+
+
+# ---- Functions ----
+
+
+class _Returns:
+    """A return under a run-time condition sets variables, and leaves a block that is put around the function."""
+
+    def __init__(self, writer: Writer, of: Any) -> None:
+        self.writer, self.of, self.depth = writer, of, writer.depth
+        self.start = writer.gap()
+        self.label = ""
+        self.places: Any = None
+
+    def take(self, frame: Frame, value: Any) -> None:
+        writer = self.writer
+        value = None if value is None else _as_result(value, self.of)
+        if writer.depth == self.depth and not self.label:
+            raise Jump("return", value)
+        if any(loop.kind == "parallel" for loop in frame.loops):
+            raise TaichiSyntaxError("a return cannot leave a parallel loop")
+        if not self.label:
+            with writer.into(self.start):
+                self.places = reserve(value, "result")
+            self.label = writer.names.fresh("body")
+            self.start.append(f"block {self.label} {{")
+        elif self.of is None and [scalar.dtype_of(a) for a in leaves(_tuple(value)) if a is not None] != [
+            b.dtype for b in leaves(_tuple(self.places)) if b is not None
+        ]:
+            raise TaichiTypeError("this return's type differs from an earlier one's; annotate the function's result")
+        assign(self.places, value)
+        writer.emit(f"leave {self.label}")
+        if writer.depth == self.depth:
+            raise Jump("return")
+
+    def result(self, returned: Any) -> Any:
+        if not self.label:
+            return returned
+        self.writer.lines.append("}")
+        return read(self.places)
+
+
+def _tuple(value: Any) -> Any:
+    return tuple(map(_tuple, value)) if isinstance(value, (list, tuple)) else value
+
+
+def _argument(func: Func, name: str, value: Any) -> Any:
+    annotation = func._annotation(name)
+    if is_template(annotation):
+        return value
+    if isinstance(annotation, NdarrayType):
+        if not isinstance(value, Cells):
+            raise TaichiTypeError(f"argument {name} must be an array, not {scalar.describe(value)}")
+        annotation.check(ArrayKind(value.dtype, value._element, value._axes()), f"argument {name}")
+        return value
+    value = read(value)
+    return declare(coerce(value, annotation) if is_value_type(annotation) else value, name)
+
+
+def inline(func: Func, arguments: dict[str, Any]) -> Any:
+    writer = current()
+    if writer.inlined == _DEEPEST_INLINING:
+        raise UnsupportedError(lacks(f"recursion at run time: calls are inlined, {_DEEPEST_INLINING} deep at most"))
+    static, writer.static = writer.static, 0
+    writer.inlined += 1
+    writer.depth += func.is_serial
+    try:
+        names = {name: _argument(func, name, value) for name, value in arguments.items()}
+        returns = _Returns(writer, _result_type(func))
+        frame = Frame(writer, func, returns.take)
+        frame.scopes[0].update(names)
+        return returns.result(_run_body(frame))
+    finally:
+        writer.static = static
+        writer.inlined -= 1
+        writer.depth -= func.is_serial
+
+
+# ---- Kernels ----
+
+
+@dataclass
+class Translation:
+    name: str
+    text: str
+    parameters: list[Parameter]
+    prints: bool
+    result: tuple[int, int, Callable[[tuple[Any, ...]], Any] | None]  # as a Binding takes it
+
+
+def _scalar_parameter(writer: Writer, name: str, dtype: DataType, position: int) -> Expr:
+    parameter = writer.add_parameter(name, dtype.stored.text, position, dtype.code)
+    return Expr(dtype, f"bool({parameter.name})" if dtype is u1 else parameter.name)
+
+
+def _declare_parameters(frame: Frame, kernel: Kernel, specifics: dict[str, Any]) -> None:
+    writer, extra = frame.writer, len(kernel._parameters)
+    for position, (name, annotation) in enumerate(kernel._parameters.items()):
+        if is_template(annotation):
+            value = specifics[name]
+        elif isinstance(annotation, NdarrayType):
+            value = ArrayArgument(specifics[name], name, position, annotation.clamps)
+        elif is_scalar_type(annotation):
+            value = _scalar_parameter(writer, name, leaf_types(annotation)[0], position)
+        else:
+            scalars = [
+                _scalar_parameter(writer, name, dtype, extra + k) for k, dtype in enumerate(leaf_types(annotation))
+            ]
+            extra += len(scalars)
+            value = declare(assemble(annotation, iter(scalars)), name)
+        frame.scopes[0][name] = value
+
+
+class _Result:
+    """A kernel's result has one type. Scalars of several are carried as their bits, in u64s."""
+
+    def __init__(self, of: Any) -> None:
+        self.of = of
+        self.dtypes = leaf_types(of)
+        self.is_mixed = len({dtype.stored for dtype in self.dtypes}) > 1
+        self.carrier = u64 if self.is_mixed else self.dtypes[0].stored
+        self.text = self.carrier.text + (f"x{len(self.dtypes)}" if len(self.dtypes) > 1 else "")
+
+    def pack(self, value: Any) -> str:
+        scalars = leaves(_as_result(value, self.of))
+        if self.is_mixed:
+            scalars = [scalar.bit_cast(each, UNSIGNED[each.dtype.bits]) for each in scalars]
+        texts = [scalar.cast(each, self.carrier).text for each in scalars]
+        return f"[{', '.join(texts)}]" if len(texts) > 1 else texts[0]
+
+    def _unpack_one(self, number: Any, dtype: DataType) -> Any:
+        if self.is_mixed and dtype.is_float:
+            return struct.unpack_from("<f" if dtype.bits == 32 else "<d", number.to_bytes(8, "little"))[0]
+        return dtype.convert(number)
+
+    def unpack(self, numbers: tuple[Any, ...]) -> Any:
+        return assemble(self.of, map(self._unpack_one, numbers, self.dtypes))
+
+
+def _write_kernel(writer: Writer, kernel: Kernel, specifics: dict[str, Any]) -> _Result | None:
+    of = _result_type(kernel)
+    if of is not None and not all(map(is_value_type, of if isinstance(of, tuple) else [of])):
+        raise kernel._mistake(
+            f"a kernel's result must have a scalar, vector, matrix or struct type, or a tuple of them, not {of!r}"
+        )
+    result = None if of is None else _Result(of)
+
+    def take_return(frame: Frame, value: Any) -> None:
+        if writer.depth:
+            raise TaichiSyntaxError("a kernel cannot return from inside an `if` or a loop, unless that is static")
+        if (value is None) != (result is None):
+            raise TaichiSyntaxError(
+                "the kernel must return a value"
+                if result
+                else "a kernel that returns a value needs an annotation, as in `-> ti.f32`"
+            )
+        if result:
+            writer.emit(f"return {result.pack(value)}")
+        raise Jump("return", True)
+
+    frame = Frame(writer, kernel, take_return)
+    writer.position = (kernel._source.file, kernel._source.code.co_firstlineno, 0)
+    _declare_parameters(frame, kernel, specifics)
+    if not _run_body(frame) and result:
+        raise kernel._mistake("the kernel has a result's annotation, but no return")
+    return result
+
+
+def translate(
+    kernel: Kernel, specifics: dict[str, Any], checks_asserts: bool, writer: Writer | None = None, name: str = ""
+) -> Translation:
+    """`specifics` has each template's value, and each array's kind."""
+    writer = active.writer = writer or Writer()
+    writer.checks_asserts = checks_asserts
+    name = name or writer.names.fresh(kernel._function.__name__)
+    try:
+        result = _write_kernel(writer, kernel, specifics)
+    except Exception as error:
+        # The message has the user's own lines, and the translator's would only bury them.
+        raise error.with_traceback(None) from None
+    finally:
+        active.writer = None
+    is_plain = result is None or (is_scalar_type(result.of) and result.dtypes[0] is not u1)
+    described = (
+        (0, 0, None)
+        if result is None
+        else (result.carrier.code, len(result.dtypes), None if is_plain else result.unpack)
+    )
+    return Translation(
+        name, writer.render(name, result.text if result else ""), writer.parameters, writer.prints, described
+    )

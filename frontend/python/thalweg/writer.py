@@ -1,0 +1,155 @@
+"""The text of one kernel, as it is being written."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, Union
+
+from .errors import TaichiSyntaxError
+
+_RESERVED = (
+    "and assert block break continue else false for if in inf leave let nan not or parallel return true var while"
+)
+_ESCAPES = {code: f"\\x{code:02x}" for code in range(32)} | {10: "\\n", 9: "\\t", 34: '\\"', 92: "\\\\"}
+
+# A nested list is a gap, for lines that are known only later.
+Lines = list[Union[str, "Lines"]]
+
+
+def quote(text: str) -> str:
+    return '"' + text.translate(_ESCAPES).encode(errors="replace").decode() + '"'
+
+
+class Names:
+    """Gives out names of the kernel language, each once."""
+
+    def __init__(self) -> None:
+        self._taken = set(_RESERVED.split())
+        self._count = 0
+
+    def fresh(self, hint: str) -> str:
+        stem = name = hint[:48] if hint.isidentifier() else "t"
+        while name in self._taken or name == "t":
+            self._count += 1
+            name = f"{stem}_{self._count}"
+        self._taken.add(name)
+        return name
+
+    def copy(self) -> Names:
+        other = Names()
+        other._taken |= self._taken
+        return other
+
+
+@dataclass
+class Parameter:
+    """A parameter of the written kernel. Its `source` is a field, or the number of one of a launch's values."""
+
+    name: str
+    type_text: str
+    source: Any
+    code: int = 0  # a scalar's tw_type
+    is_written: bool = False
+
+
+class Writer:
+    def __init__(self, names: Names | None = None, name_field: Callable[[Any, str], str] | None = None) -> None:
+        """With `name_field`, fields are the module's, under the names that it gives, and not parameters."""
+        self.names = names or Names()
+        self.parameters: list[Parameter] = []
+        self.lines: Lines = []
+        self.depth = 0  # of control flow that is decided at run time
+        self.static = 0  # of ti.static
+        self.inlined = 0
+        self.prints = self.checks_asserts = False
+        self.serialises = False  # the next loop
+        self.position = ("", 0, 0)
+        self._noted = self.position
+        self._name_field = name_field
+        self._by_field: dict[int, Parameter] = {}
+
+    def add_parameter(self, hint: str, type_text: str, source: Any, code: int = 0) -> Parameter:
+        self.parameters.append(Parameter(self.names.fresh(hint), type_text, source, code))
+        return self.parameters[-1]
+
+    def parameter_for(self, field: Any, hint: str, type_text: str) -> Parameter:
+        if id(field) not in self._by_field:
+            self._by_field[id(field)] = (
+                Parameter(self._name_field(field, hint), type_text, field)
+                if self._name_field
+                else self.add_parameter(hint, type_text, field)
+            )
+        return self._by_field[id(field)]
+
+    def emit(self, line: str) -> None:
+        file, row, column = self.position
+        if file != self._noted[0]:
+            self.lines.append(f"@ {quote(file)}:{row}:{column + 1}")
+        elif row != self._noted[1]:
+            self.lines.append(f"@ {row}:{column + 1}")
+        self._noted = self.position
+        self.lines.append(line)
+
+    def gap(self) -> Lines:
+        gap: Lines = []
+        self.lines.append(gap)
+        return gap
+
+    @contextmanager
+    def into(self, gap: Lines) -> Iterator[None]:
+        before = self.lines, self.position
+        self.lines, self.position = gap, self._noted
+        yield
+        self.lines, self.position = before
+
+    @contextmanager
+    def braces(self, header: str) -> Iterator[None]:
+        if header == "else":
+            self.lines[-1] = "} else {"
+        else:
+            self.emit(header + " {")
+        self.depth += 1
+        try:
+            yield
+        finally:
+            self.depth -= 1
+            self.lines.append("}")
+
+    def render(self, name: str, result_text: str) -> str:
+        parameters = ", ".join(f"{each.name}: {each.type_text}" for each in self.parameters)
+        out = [f"kernel {name}({parameters}){result_text and ' -> '}{result_text} {{"]
+        depth = 1
+        for line in _flatten(self.lines):
+            depth -= line[0] == "}"
+            out.append("  " * depth + line)
+            depth += line[-1] == "{"
+        return "\n".join(out) + "\n}\n"
+
+
+def _flatten(lines: Lines) -> Iterator[str]:
+    for line in lines:
+        if isinstance(line, str):
+            yield line
+        else:
+            yield from _flatten(line)
+
+
+class _Active(threading.local):
+    writer: Writer | None = None
+
+
+active = _Active()
+
+
+def tracing() -> bool:
+    """Whether operations are written into a kernel, rather than done."""
+    return active.writer is not None and not active.writer.static
+
+
+def current(what: str = "A kernel's value") -> Writer:
+    if active.writer is None:
+        raise TaichiSyntaxError(f"{what} can be used only inside a ti.kernel or a ti.func")
+    return active.writer
