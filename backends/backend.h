@@ -35,8 +35,11 @@ typedef struct touch {
 } touch;
 typedef VECTOR(touch) touches;
 
+enum { HOST_WRITE_BINDINGS = 3 };
+
 typedef struct step {
-  /* NULL for a write from the host, whose three bindings are a buffer, an element's offset and its value. */
+  /* NULL for a write from the host, whose bindings are a buffer, a cell's offset, and the first of its components'
+   * words. */
   const backend_task *task;
   const binding *bindings;
   touches touches;

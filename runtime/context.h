@@ -2,6 +2,7 @@
 #ifndef RUNTIME_CONTEXT_H
 #define RUNTIME_CONTEXT_H
 
+#include "backends/common/float_mode.h"
 #include "runtime/errors.h"
 #include "runtime/plan_cache.h"
 #include "runtime/queue.h"
@@ -15,7 +16,9 @@ struct tw_context {
   tw_stats stats;
   uint64_t stamp;           /* counts up, to give marks that nothing has yet */
   uint64_t finished_ticket; /* the host has waited for all launches up to this one */
+  int64_t doomed_bytes;     /* of the fields destroyed since then while launches had them */
   int64_t deadline;         /* of the call that holds the lock, once it has had to wait */
+  uint64_t float_mode;      /* that call's own */
   window window;
   plan_cache plan_cache;
   plan *host_write_plan;
@@ -28,8 +31,13 @@ struct tw_context {
 static inline void context_lock(tw_context *context) {
   pthread_mutex_lock(&context->lock);
   context->deadline = 0;
+  context->float_mode = enter_default_float_mode();
 }
-static inline void context_unlock(tw_context *context) { pthread_mutex_unlock(&context->lock); }
+
+static inline void context_unlock(tw_context *context) {
+  restore_float_mode(context->float_mode);
+  pthread_mutex_unlock(&context->lock);
+}
 
 /* A struct that carries its size must reach at least to the end of the member that was last in the first release. */
 #define REFUSE_SIZE(pointer, type, last)                                                                               \

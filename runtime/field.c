@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { MOST_DOOMED_BYTES = 64 << 20 };
+
 typedef struct block {
   void *base;
   int64_t bytes;
@@ -19,10 +21,12 @@ static void release_block(tw_context *context, block *block) {
 }
 
 void field_sketch(tw_field *field, tw_context *context, const ir_placement *placement) {
+  static const int first_word[] = {0};
   ir_layout known = ir_static_layout(placement);
   *field = (tw_field){{NULL, &field->layout, placement->place->name},
                       context,
                       digest_of(&known, sizeof known),
+                      .write_form = {2 + known.components, 1, first_word},
                       .holders = 1,
                       .is_apart = placement->place->apart,
                       .layout = placement->layout};
@@ -37,46 +41,57 @@ static tw_field *place_field(tw_context *context, const ir_placement *placement,
   if (name) field->buffer.name = memcpy(field + 1, name, name_size);
   field->buffer.base = (char *)block->base + placement->byte_offset;
   field->block = block;
-  block->holders++;
   field->next = context->fields;
   if (field->next) field->next->previous = field;
   context->fields = field;
   return field;
 }
 
-static void *allocate(tw_context *context, int64_t bytes, char reason[MESSAGE_SIZE]) {
-  void *base = context->backend->table->allocate(context->backend, bytes, reason);
-  if (base) return base;
-  /* Fields that were destroyed keep their memory until their launches are done. */
-  while (finish_all(context) == TW_ERROR_TIMEOUT) context->deadline = 0;
-  return context->backend->table->allocate(context->backend, bytes, reason);
+static void unlist(tw_field *field) {
+  *(field->previous ? &field->previous->next : &field->context->fields) = field->next;
+  if (field->next) field->next->previous = field->previous;
+  free(field);
+}
+
+/* A field that was destroyed keeps its memory until its launches are done, so those are finished before it adds up. */
+static tw_status allocate(tw_context *context, const ir_tree *tree, void **base) {
+  char reason[MESSAGE_SIZE];
+  backend *backend = context->backend;
+  bool is_crowded = context->doomed_bytes > max64(MOST_DOOMED_BYTES, tree->bytes);
+  *base = is_crowded ? NULL : backend->table->allocate(backend, tree->bytes, reason);
+  if (*base) return TW_OK;
+  tw_status status = finish_all(context);
+  if (status != TW_OK) return status;
+  *base = backend->table->allocate(backend, tree->bytes, reason);
+  if (*base) return TW_OK;
+  const char *name = tree->fields.items[0].place->name;
+  return refuse(TW_ERROR_MEMORY, "field %s%sis too large for memory: it needs %" PRId64 " MiB, and %s",
+                name ? name : "", name ? " " : "", (tree->bytes >> 20) + (tree->bytes % (1 << 20) != 0), reason);
 }
 
 tw_status fields_create(tw_context *context, const ir_tree *tree, void *borrowed, tw_field **fields) {
   if (!tree->fields.count) return TW_OK;
   block *shared = malloc(sizeof *shared);
   if (!shared) return out_of_memory();
-  char reason[MESSAGE_SIZE];
-  *shared = (block){borrowed ? borrowed : allocate(context, tree->bytes, reason), tree->bytes, 1, borrowed};
-  if (!shared->base) {
+  *shared = (block){borrowed, tree->bytes, 0, borrowed};
+  tw_status status = borrowed ? TW_OK : allocate(context, tree, &shared->base);
+  if (status != TW_OK) {
     free(shared);
-    const char *name = tree->fields.items[0].place->name;
-    return refuse(TW_ERROR_MEMORY, "field %s%sis too large for memory: it needs %" PRId64 " MiB, and %s",
-                  name ? name : "", name ? " " : "", (tree->bytes >> 20) + (tree->bytes % (1 << 20) != 0), reason);
+    return status;
   }
   int made = 0;
   while (made < tree->fields.count && (fields[made] = place_field(context, &tree->fields.items[made], shared))) made++;
+  shared->holders = made + 1;
   bool is_whole = made == tree->fields.count;
-  while (!is_whole && made) field_free(fields[--made]);
+  for (int k = 0; !is_whole && k < made; k++) unlist(fields[k]);
+  if (!is_whole) shared->holders = 1;
   release_block(context, shared);
   return is_whole ? TW_OK : out_of_memory();
 }
 
 void field_free(tw_field *field) {
-  *(field->previous ? &field->previous->next : &field->context->fields) = field->next;
-  if (field->next) field->next->previous = field->previous;
   release_block(field->context, field->block);
-  free(field);
+  unlist(field);
 }
 
 /* ---- The public calls ---- */
@@ -96,7 +111,7 @@ static void lay_out(arena *scratch, void *data) {
   if ((uintptr_t)self->borrowed % (uintptr_t)ir_type_size((ir_type)self->info->type))
     fail(scratch->failure, TW_ERROR_ARGUMENT, "the data is not aligned for %s",
          ir_type_name((ir_type)self->info->type));
-  tw_field *field;
+  tw_field *field = NULL;
   context_lock(self->context);
   self->status = fields_create(self->context, &tree, self->borrowed, &field);
   context_unlock(self->context);
@@ -140,6 +155,8 @@ void tw_field_destroy(tw_field *field) {
   if (!field) return;
   tw_context *context = field->context;
   context_lock(context);
+  if (field->used_at > context->finished_ticket && !field->block->is_borrowed)
+    context->doomed_bytes += field->block->bytes / field->block->holders;
   field_release(field);
   context_unlock(context);
 }

@@ -5,11 +5,18 @@
 #include "backends/backend.h"
 #include "sfg/base/hash.h"
 
+/* A launch has a word for each parameter of its prepared kernel. A field's word is its address. */
+typedef struct launch_form {
+  int word_count, field_count;
+  const int *field_words;
+} launch_form;
+
 struct tw_field {
   buffer buffer;
   tw_context *context;
-  digest kind; /* of what kernels are specialised on */
-  int holders; /* the user's handles, a module, and queued launches */
+  digest kind;            /* of what kernels are specialised on */
+  launch_form write_form; /* of the host's write of a cell: the field, the cell's offset, and its components */
+  int holders;            /* the user's handles, a module, and queued launches */
   /* The tickets of the last launches that use it and that write it, or 0 once the host has waited for them. */
   uint64_t used_at, written_at;
   /* While `stamp` is the context's: the field's number in what is being numbered. */

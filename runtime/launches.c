@@ -1,8 +1,6 @@
 /* Launches as the window and the queue hold them. */
 #include "runtime/context.h"
 
-const launch_form host_write_form = {3, 1, (const int[]){0}};
-
 int span_word_count(span span) {
   int count = 0;
   for (int k = 0; k < span.count; k++) count += span.launches[k].form->word_count;
@@ -30,10 +28,10 @@ numbering number_fields(tw_context *context, span span, tw_field **room) {
 
 void span_release(span span) {
   for (const launch *launch = span.launches; launch < span.launches + span.count; launch++) {
-    const launch_form *form = launch->form;
-    for (int k = 0; k < form->field_count; k++) field_release(field_in(span.words[form->field_words[k]]));
+    const launch_form form = *launch->form; /* which may go with its field */
+    for (int k = 0; k < form.field_count; k++) field_release(field_in(span.words[form.field_words[k]]));
     if (launch->future) field_release(launch->future);
-    span.words += form->word_count;
+    span.words += form.word_count;
     if (launch->variant) module_release(launch->variant->kernel->module);
   }
 }

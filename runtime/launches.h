@@ -4,15 +4,6 @@
 
 #include "runtime/field.h"
 
-/* A launch has a word for each parameter of its prepared kernel. A field's word is its address. */
-typedef struct launch_form {
-  int word_count, field_count;
-  const int *field_words;
-} launch_form;
-
-/* A write of one element by the host: the field, the element's offset, and the value. */
-extern const launch_form host_write_form;
-
 /* Every task of a launch counts as writing its future's cell. A program's launches share one, which takes no result. */
 typedef enum future_use { FUTURE_NONE, FUTURE_OF_END, FUTURE_OF_RESULT, FUTURE_USES } future_use;
 

@@ -65,9 +65,9 @@ static void add_host_write(lister *self, const launch *launch, const ir_word *wo
   static const ir_position nowhere = {"", "", 0, 0};
   static const ir_function function = {"host_write", &nowhere};
   const tw_field *field = field_in(words[0]);
-  int *operands = NEW_ARRAY(self->arena, int, host_write_form.word_count);
+  int *operands = NEW_ARRAY(self->arena, int, HOST_WRITE_BINDINGS);
   operands[0] = field->number;
-  for (int k = 1; k < host_write_form.word_count; k++)
+  for (int k = 1; k < HOST_WRITE_BINDINGS; k++)
     operands[k] = add(self, (operand){"value"}, (binding){BIND_WORD, first_word + k});
   task_meta *meta = NEW(self->arena, task_meta);
   meta->stores = 1;

@@ -5,13 +5,26 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { NAMES_LISTED = 12 };
+enum { NAMES_LISTED = 12, MOST_LOCAL_KIB = 256 };
 
 typedef struct loading {
   tw_module *module;
   const char *name, *source;
   const ir_module *parsed;
 } loading;
+
+/* They are on the stack of whichever thread runs the kernel. */
+static void check_local_arrays(arena *scratch, const ir_function *kernel) {
+  int64_t bytes = 0;
+  ir_block all = ir_flatten(scratch, &kernel->body);
+  EACH (each, all) {
+    const ir_position *at = (*each)->position;
+    if ((*each)->op == IR_LOCAL) bytes += (*each)->part * ir_type_size((*each)->type);
+    if (bytes > MOST_LOCAL_KIB << 10)
+      fail(scratch->failure, TW_ERROR_SOURCE, "%s:%d:%d: the local arrays of %s take more than %d KiB; use a field",
+           at->file, at->line, at->column, kernel->name, MOST_LOCAL_KIB);
+  }
+}
 
 static tw_kernel make_kernel(tw_module *module, const ir_function *written) {
   const tw_context *context = module->context;
@@ -42,6 +55,7 @@ static void translate(arena *scratch, void *data) {
   module->arena.failure = scratch->failure;
   module->name = arena_string(&module->arena, self->name);
   self->parsed = ir_parse(&module->arena, scratch, module->name, self->source);
+  EACH (function, self->parsed->kernels) check_local_arrays(scratch, *function);
   EACH (function, self->parsed->kernels) PUSH(&module->arena, module->kernels, make_kernel(module, *function));
   EACH (program, self->parsed->programs)
     PUSH(&module->arena, module->kernels, (tw_kernel){module, program->name, program});

@@ -8,6 +8,9 @@
  * fused, and unfused, only with the kernels. */
 enum { MOST_FUSED_AT_ONCE = 64 };
 
+/* Rough nanoseconds: what fusing saves for a task and for each of its iterations, and what it costs. */
+static const double TASK_SAVING = 30, ITERATION_SAVING = 0.1, COMPILE_COST = 3e7, MEMBER_COST = 3e6;
+
 typedef struct planner {
   tw_context *context;
   span span;
@@ -18,15 +21,25 @@ typedef struct planner {
   touches *touches; /* by buffer */
 } planner;
 
+static double saving_of(const task_meta *meta) {
+  double iterations = 1;
+  for (int k = 0; meta->has_range && k < meta->range.axes; k++)
+    iterations *= (double)meta->range.axis[k].end - (double)meta->range.axis[k].begin;
+  return TASK_SAVING + (iterations > 0 ? iterations * ITERATION_SAVING : 0);
+}
+
 static void hold_back(planner *self) {
   task_list *list = &self->listing.list;
   int fresh = 0;
+  double saving = 1;
   EACH (task, list->tasks) fresh += !task->is_fixed && !self->listing.origins[task->source].task->is_met;
   EACH (task, list->tasks) {
     if (task->is_fixed) continue;
     task->is_fixed = fresh > MOST_FUSED_AT_ONCE || self->listing.origins[task->source].task->is_met;
     self->plan->is_provisional |= task->is_fixed && list->tasks.count > 1;
+    saving += saving_of(task->meta);
   }
+  self->plan->payback = (COMPILE_COST + MEMBER_COST * list->tasks.count) / saving;
 }
 
 static schedule optimise(planner *self, arena *scratch) {
@@ -39,11 +52,14 @@ static schedule optimise(planner *self, arena *scratch) {
   run_passes(&passes, list);
   self->plan->counts = passes.counts;
 
-  graph edges = graph_of(scratch, list, true);
+  graph edges = order_of(scratch, list);
   bool in_order = options->disabled_passes & TW_PASS_REORDER;
   schedule result = in_order ? schedule_in_order(&self->plan->arena, list->tasks.count)
                              : schedule_graph(&self->plan->arena, scratch, list->tasks.count, &edges);
-  if (options->check_plans) check_schedule(scratch, &result, &edges, in_order);
+  if (options->check_plans) {
+    edges = graph_of(scratch, list, true);
+    check_schedule(scratch, &result, &edges, in_order);
+  }
   return result;
 }
 
@@ -74,7 +90,7 @@ static step make_step(planner *self, arena *scratch, int number) {
   const listing *listing = &self->listing;
   const task *task = &listing->list.tasks.items[number];
   const code *code = code_for(self, scratch, task);
-  int count = code ? task->function->params.count : host_write_form.word_count;
+  int count = code ? task->function->params.count : HOST_WRITE_BINDINGS;
   binding *bindings = NEW_ARRAY(&self->plan->arena, binding, count);
   step result = {code ? code->task : NULL, bindings};
   for (int k = 0; k < count; k++) {

@@ -13,10 +13,13 @@ typedef struct plan {
   int holders;
   bool is_plain;
   bool is_provisional; /* tasks were left as they were, to save a compile, and may fuse if the window repeats */
+  double payback;      /* of such a one: about how many runs would make up for that compile */
   bool is_broken;      /* some of its code failed to compile */
   bool is_built;       /* the queue's: all of its code is */
   /* The cache's: */
   digest key;
+  uint64_t last_seen, last_gap; /* in flushes */
+  int sightings, even_gaps;
   struct plan *next;
   arena arena;
 } plan;

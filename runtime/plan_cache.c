@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-enum { PLANS_KEPT = 256 };
+enum { PLANS_KEPT = 256, FEW_WINDOWS = 8, REGULAR_GAPS = 2 };
 
 /* All that a plan depends on: each launch's variant, which stands for its kernel and layouts; its fields by first use;
  * its watched scalars; and the extents of arrays. */
@@ -38,6 +38,21 @@ static bool reserve_key(plan_cache *cache, size_t words) {
   return true;
 }
 
+static void discard(tw_context *context, plan *plan) {
+  if (plan) context->plan_cache.provisional_count -= plan->is_provisional;
+  plan_drop(context->backend, plan);
+}
+
+/* Where a program has many different windows, one may come again by chance. It then has to come at a steady beat, or
+ * often enough to pay for its compile. */
+static bool has_earned_fusion(const plan_cache *cache, plan *seen) {
+  uint64_t gap = cache->flushes - seen->last_seen;
+  seen->even_gaps = gap == seen->last_gap ? seen->even_gaps + 1 : 0;
+  seen->last_gap = gap;
+  seen->sightings++;
+  return cache->provisional_count <= FEW_WINDOWS || seen->even_gaps >= REGULAR_GAPS || seen->sightings >= seen->payback;
+}
+
 /* Unlinks the plan that has the key. If there is none, makes room for one. */
 static plan *take_out(tw_context *context, digest key) {
   plan **link = &context->plan_cache.plans;
@@ -46,7 +61,7 @@ static plan *take_out(tw_context *context, digest key) {
       link = &(*link)->next;
       continue;
     }
-    plan_drop(context->backend, *link);
+    discard(context, *link);
     *link = NULL;
   }
   plan *found = *link;
@@ -60,17 +75,20 @@ plan *plan_for(tw_context *context, span span, numbering fields, bool repeats) {
     return NULL;
   digest key = key_of(cache->key, span, fields);
   plan *found = take_out(context, key);
-  if (found && !found->is_provisional) {
+  cache->flushes++;
+  if (found && !(found->is_provisional && has_earned_fusion(cache, found))) {
     context->stats.plan_hits++;
   } else {
     context->stats.plan_misses++;
     effort effort = found || repeats || context->options.force_passes ? EFFORT_FULL : EFFORT_THRIFTY;
-    plan_drop(context->backend, found);
+    discard(context, found);
     tw_status status = plan_create(context, span, fields, effort, &found);
     if (status == TW_ERROR_INTERNAL) report_failure(&context->reports, status, "%s", tw_last_error());
     if (status != TW_OK) return NULL;
     found->key = key;
+    cache->provisional_count += found->is_provisional;
   }
+  found->last_seen = cache->flushes;
   found->next = cache->plans;
   cache->plans = found;
   return found->is_broken ? NULL : found;

@@ -6,6 +6,8 @@
 
 typedef struct plan_cache {
   plan *plans; /* the last one used first */
+  uint64_t flushes;
+  int provisional_count;
   uint64_t *key;
   size_t key_capacity;
 } plan_cache;

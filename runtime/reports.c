@@ -4,6 +4,7 @@
 #include "runtime/errors.h"
 
 #include <inttypes.h>
+#include <locale.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -56,6 +57,7 @@ static void print_by_spec(FILE *out, const ir_spec *spec, ir_type type, ir_word 
 }
 
 static void print_format(FILE *out, const site *site, const ir_word *values) {
+  locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0), before = uselocale(plain);
   int hole = 0;
   for (const char *at = site->format; *at; at++) {
     if (*at == IR_SPEC) {
@@ -69,6 +71,8 @@ static void print_format(FILE *out, const site *site, const ir_word *values) {
     }
     hole += *at == IR_HOLE;
   }
+  uselocale(before);
+  if (plain) freelocale(plain);
 }
 
 static void print_miss(FILE *out, const site *site, const ir_word *values, const buffer *field) {

@@ -46,7 +46,7 @@ static void copy_whole(const tw_field *field, char *data, size_t bytes, bool inw
     copy_bytes(field->buffer.base, data, bytes, inwards);
     return;
   }
-  int64_t index[TW_MAX_AXES], run = 1, stride = 0;
+  int64_t index[TW_MAX_AXES] = {0}, run = 1, stride = 0;
   for (int axis = 0; axis < layout->axes; axis++) index[axis] = layout->axis[axis].begin;
   const ir_axis *last = &layout->axis[max64(layout->axes - 1, 0)];
   if (last->digit_count) {
@@ -117,15 +117,14 @@ tw_status tw_field_get(tw_field *field, const int64_t *index, void *value, size_
 static tw_status queue_cell(tw_field *field, const int64_t *index, const char *value) {
   tw_context *context = field->context;
   const ir_layout *layout = &field->layout;
-  tw_status status = window_reserve(context, layout->components, layout->components * host_write_form.word_count);
+  tw_status status = window_reserve(context, 1, field->write_form.word_count);
   if (status != TW_OK) return status;
-  for (int component = 0; component < layout->components; component++, value += ir_type_size(layout->type)) {
-    ir_word *words = window_next_words(&context->window);
-    words[0] = (uintptr_t)field;
-    words[1] = (ir_word)ir_layout_offset(layout, index, component);
-    words[2] = ir_read(layout->type, value);
-    window_push(context, (launch){&host_write_form});
-  }
+  ir_word *words = window_next_words(&context->window);
+  words[0] = (uintptr_t)field;
+  words[1] = (ir_word)ir_layout_offset(layout, index, 0);
+  for (int k = 0; k < layout->components; k++)
+    words[2 + k] = ir_read(layout->type, value + k * ir_type_size(layout->type));
+  window_push(context, (launch){&field->write_form});
   window_flush_if_full(context);
   return TW_OK;
 }

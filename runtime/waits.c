@@ -33,6 +33,7 @@ tw_status finish_all(tw_context *context) {
   if (flushed != TW_OK || drained != TW_OK) return flushed != TW_OK ? flushed : drained;
   context->stats.host_waits++;
   context->finished_ticket = ticket;
+  context->doomed_bytes = 0;
   return TW_OK;
 }
 

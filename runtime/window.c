@@ -4,6 +4,15 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* Planning takes up to the square of the tasks, so launches with many fill a window early. */
+enum { TASKS_FOR_A_LAUNCH = 8 };
+
+static int tasks_of(const launch *launch) { return launch->variant ? launch->variant->tasks.count : 1; }
+
+static bool is_full(const tw_context *context, int launches, int tasks) {
+  return launches >= context->options.window || tasks >= TASKS_FOR_A_LAUNCH * context->options.window;
+}
+
 static bool resize(void *pointer, int count, size_t size) {
   void **items = pointer, *resized = realloc(*items, (size_t)count * size);
   if (resized) *items = resized;
@@ -50,6 +59,7 @@ void window_push(tw_context *context, launch launch) {
   if (launch.variant) launch.variant->kernel->module->holders++;
   self->launches[self->count++] = launch;
   self->word_count += launch.form->word_count;
+  self->task_count += tasks_of(&launch);
 }
 
 /* ---- Flushing ---- */
@@ -66,6 +76,7 @@ static tw_status flush_part(tw_context *context, span *rest, int count, bool rep
   status = batches_create(context, part, self->flushed_ticket + 1, plan, &batches);
   if (status != TW_OK) return status;
   self->flushed_ticket += (uint64_t)count;
+  for (int k = 0; k < count; k++) self->task_count -= tasks_of(&part.launches[k]);
   *rest = (span){rest->launches + count, rest->count - count, rest->words + span_word_count(part)};
   queue_add(context, batches, then_waits);
   return TW_OK;
@@ -84,11 +95,12 @@ static int period_of(const launch *launches, int count, int *borders) {
 
 static tw_status flush(tw_context *context, bool wholly, bool then_waits) {
   window *self = &context->window;
-  int size = context->options.window;
   span rest = window_span(self);
   tw_status status = TW_OK;
   /* A full window is cut at the end of a repeat, so that the next one starts alike and finds the same plan. */
-  while (status == TW_OK && rest.count >= size) {
+  while (status == TW_OK && is_full(context, rest.count, self->task_count)) {
+    int size = 0;
+    for (int tasks = 0; !is_full(context, size, tasks); size++) tasks += tasks_of(&rest.launches[size]);
     int period = period_of(rest.launches, size, self->borders);
     status = flush_part(context, &rest, size - size % period, 2 * period <= size, then_waits);
   }
@@ -102,14 +114,14 @@ static tw_status flush(tw_context *context, bool wholly, bool then_waits) {
 }
 
 void window_flush_if_full(tw_context *context) {
-  if (context->window.count >= context->options.window) flush(context, false, false);
+  if (is_full(context, context->window.count, context->window.task_count)) flush(context, false, false);
 }
 
 tw_status window_flush(tw_context *context, bool then_waits) { return flush(context, true, then_waits); }
 
 tw_status window_reserve(tw_context *context, int launches, int words) {
   window *self = &context->window;
-  tw_status status = self->count >= context->options.window ? flush(context, false, false) : TW_OK;
+  tw_status status = is_full(context, self->count, self->task_count) ? flush(context, false, false) : TW_OK;
   if (status != TW_OK || (launches < self->capacity - self->count && words < self->word_capacity - self->word_count))
     return status;
   return grow(self, launches, words);

@@ -8,7 +8,7 @@
 typedef struct window {
   launch *launches;
   ir_word *words;
-  int count, word_count, capacity, word_capacity;
+  int count, task_count, word_count, capacity, word_capacity;
   uint64_t flushed_ticket; /* the last that is no longer here */
   /* Room to work in: */
   int *borders;

@@ -155,5 +155,7 @@ int main(void) {
   const struct CMUnitTest plain[] = {ON(sse2),         ON(avx2),
                                      ON(avx512),       ON(clang_avx2),
                                      ON(clang_avx512), {"loops, portable_512", loops, NULL, NULL, &portable_512}};
-  return SANITIZED ? cmocka_run_group_tests(sanitized, NULL, NULL) : cmocka_run_group_tests(plain, NULL, NULL);
+  bool is_sanitized = SANITIZED;
+  return _cmocka_run_group_tests("codegen", is_sanitized ? sanitized : plain,
+                                 is_sanitized ? COUNT_OF(sanitized) : COUNT_OF(plain), NULL, NULL);
 }

@@ -61,6 +61,7 @@ bool host_has_fma(void) {
 void host_store(const run *run, const step *step) {
   const buffer *field = run->buffers[step->bindings[0].at];
   ir_type type = field->layout->type;
-  ir_write(type, (char *)field->base + run->words[step->bindings[1].at] * (ir_word)ir_type_size(type),
-           run->words[step->bindings[2].at]);
+  int64_t offset = (int64_t)run->words[step->bindings[1].at];
+  for (int k = 0; k < field->layout->components; k++, offset += field->layout->component_stride)
+    ir_write(type, (char *)field->base + offset * ir_type_size(type), run->words[step->bindings[2].at + k]);
 }

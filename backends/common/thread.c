@@ -1,6 +1,8 @@
 /* Starting the library's own threads, and waiting with a deadline. */
 #include "backends/common/thread.h"
 
+#include "backends/common/float_mode.h"
+
 #include <signal.h>
 #include <time.h>
 
@@ -15,7 +17,9 @@ int thread_start(pthread_t *thread, const char *name, void *(*work)(void *data),
   sigdelset(&blocked, SIGFPE);
   sigdelset(&blocked, SIGILL);
   pthread_sigmask(SIG_SETMASK, &blocked, &before);
+  uint64_t mode = enter_default_float_mode();
   int error = pthread_create(thread, NULL, work, data);
+  restore_float_mode(mode);
   pthread_sigmask(SIG_SETMASK, &before, NULL);
   if (!error) pthread_setname_np(*thread, name);
   return error;

@@ -2,13 +2,15 @@
  * only their order of size matters. */
 #include "backends/cpu/cost.h"
 
-#include "sfg/offload/facts.h"
+#include "sfg/lower/lower.h"
 
-static const double GUESSED_TRIPS = 64, LANE_MOVE = 0.25, VECTOR_FACTOR = 1.5, MISPREDICTION = 1;
+static const double GUESSED_TRIPS = 64, BELIEVED_TRIPS = 1 << 16, ROUNDING = 1e-6;
+static const double LANE_MOVE = 0.25, VECTOR_FACTOR = 1.5, MISPREDICTION = 1;
 
 typedef struct estimator {
   facts facts;
   const shapes *shapes;
+  double given_trips; /* taken for each loop whose trips the arguments give; negative if they count as unknown */
   bool is_unbounded;
 } estimator;
 
@@ -45,10 +47,12 @@ static double own_time(const estimator *self, const ir_inst *inst) {
 
 static double trips_of(estimator *self, const ir_inst *inst) {
   if (inst->op != IR_FOR && inst->op != IR_LOOP) return 1;
+  if (inst->op == IR_FOR && self->given_trips >= 0 && has_given_trips(&self->facts, inst)) return self->given_trips;
   if (inst->op == IR_FOR) {
     interval begin = fact_of(&self->facts, inst->args[0])->range, end = fact_of(&self->facts, inst->args[1])->range;
     double most = (double)end.high - (double)begin.low;
-    if (most <= GUESSED_TRIPS || (is_point(begin) && is_point(end))) return most > 0 ? most : 0;
+    if (is_point(begin) && is_point(end)) return most > 0 ? most : 0;
+    if (most <= BELIEVED_TRIPS) return most > 0 ? most / 2 : 0;
   }
   self->is_unbounded = true;
   return GUESSED_TRIPS;
@@ -65,8 +69,17 @@ static double block_time(estimator *self, const ir_block *block) {
   return total;
 }
 
+static double time_with(estimator *self, const ir_block *block, double trips) {
+  if (self->given_trips >= 0) self->given_trips = trips;
+  return block_time(self, block) / (self->shapes ? self->shapes->lanes : 1);
+}
+
 cost cost_of(arena *arena, const ir_function *function, const ir_block *block, const shapes *shapes) {
-  estimator self = {facts_of(arena, function, NULL), shapes};
-  double time = block_time(&self, block);
-  return (cost){time / (shapes ? shapes->lanes : 1), self.is_unbounded};
+  /* A serial task has no `range` to count its trips. */
+  estimator self = {facts_of(arena, function, NULL), shapes, block == &function->body ? -1 : 0};
+  double none = time_with(&self, block, 0), one = time_with(&self, block, 1), two = time_with(&self, block, 2);
+  double square = (two - 2 * one + none) / 2, line = one - none - square;
+  return (cost){time_with(&self, block, GUESSED_TRIPS),
+                {none, line > 0 ? line : 0, square > ROUNDING ? square : 0},
+                self.is_unbounded};
 }

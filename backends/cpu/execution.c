@@ -4,8 +4,12 @@
 #include "backends/common/host.h"
 #include "sfg/ir/evaluate.h"
 
+#include <string.h>
+
 /* In nanoseconds. Handing work to a spinning thread and hearing of its end take about a microsecond. */
 static const double TINY = 4000, SHORTEST_CHUNK = 2000, LONG_CHUNK = 40000, MOMENT = 3e7;
+/* The least that is taken for a task with a loop of unknown length. */
+static const double UNKNOWN = 32000;
 /* A chunk's sum is kept in the cell's own type, so a reduction's chunks are short. */
 enum { USUAL_CHUNKS = 64, MOST_CHUNKS = 4096, TERMS_IN_CHUNK = 1 << 14 };
 
@@ -46,7 +50,7 @@ static uint64_t extent_of(const execution *self, int axis) {
   return end > begin ? (uint64_t)end - (uint64_t)begin : 0;
 }
 
-static uint64_t divide_up(uint64_t a, uint64_t b) { return a / b + (a % b != 0); }
+static uint64_t divide_up(uint64_t a, uint64_t b) { return b > 1 ? a / b + (a % b != 0) : a; }
 
 static double chunks_wanted(const execution *self, double iterations, double time) {
   double wanted = time / SHORTEST_CHUNK;
@@ -84,13 +88,18 @@ void execution_start(execution *self, listener *listener, const run *run, int st
   const cpu_task *task = self->task;
   if (!task) return;
   bind_arguments(self, args);
-  if (task->interface.axes) task->entry.range(args, NULL, (ir_word *)self->range, &self->host);
+  int axes = task->interface.axes;
+  if (axes) task->entry.range(args, NULL, (ir_word *)self->range, &self->host);
   double iterations = 1;
-  for (int axis = 0; axis < task->interface.axes; axis++) iterations *= (double)extent_of(self, axis);
-  double time = iterations * task->cost.nanoseconds;
-  self->may_be_long = time > MOMENT || (iterations > 0 && task->cost.is_unbounded);
-  if (iterations == 0) self->chunk_count = 0;
-  if (iterations == 0 || (time < TINY && (task->interface.axes || !task->cost.is_unbounded))) return;
+  for (int axis = 0; axis < axes; axis++) iterations *= (double)extent_of(self, axis);
+  if (iterations == 0) {
+    self->chunk_count = 0;
+    return;
+  }
+  double time = iterations * time_for_trips(&task->cost, axes ? (double)self->range[2 * axes] : 0);
+  self->may_be_long = time > MOMENT || task->cost.is_unbounded;
+  if (task->cost.is_unbounded && time < UNKNOWN) time = UNKNOWN;
+  if (time < TINY) return;
   if (!task->interface.prints) cut(self, (uint64_t)chunks_wanted(self, iterations, time));
   self->weight = self->chunk_count > 1 ? WEIGHT_WIDE : WEIGHT_HEAVY;
 }
@@ -122,7 +131,7 @@ static ir_word convert(ir_type to, ir_type from, ir_word word) {
 static void gather(const execution *self, ir_word *totals, const ir_word *outputs, bool is_first) {
   EACH (reduction, self->task->interface.reductions) {
     ir_type type = gathering_type(reduction);
-    ir_word operands[] = {is_first ? 0 : totals[1], convert(type, reduction->type, outputs[1])};
+    ir_word operands[] = {totals[1], convert(type, reduction->type, outputs[1])};
     totals[0] = outputs[0];
     totals[1] = is_first ? operands[1] : ir_evaluate(reduction->combine, type, type, operands);
     totals += 2;
@@ -161,6 +170,7 @@ void execution_finish(const execution *self, const ir_word *outputs) {
   if (!self->task->interface.reductions.count) return;
   int words = output_words(self);
   ir_word totals[words];
+  memset(totals, 0, sizeof totals);
   for (int chunk = 0; chunk < self->chunk_count; chunk++)
     gather(self, totals, outputs + (size_t)chunk * (size_t)words, chunk == 0);
   deliver(self, totals);
@@ -173,6 +183,7 @@ void execution_run(const execution *self) {
   }
   if (!self->chunk_count) return;
   ir_word outputs[output_words(self)], totals[output_words(self)];
+  if (self->task->interface.reductions.count) memset(totals, 0, sizeof totals);
   for (int chunk = 0; chunk < self->chunk_count; chunk++) {
     if (self->chunk_count == 1)
       self->task->entry.body(self->args, self->range, outputs, &self->host);

@@ -23,7 +23,7 @@ typedef struct execution {
   weight weight;
   bool may_be_long; /* a thread that took it might not be back for a human's moment */
   int chunk_count;
-  int64_t range[2 * TW_MAX_AXES];
+  int64_t range[2 * TW_MAX_AXES + 1];                    /* as the task's `range` outputs it */
   uint64_t chunk_size[TW_MAX_AXES], pieces[TW_MAX_AXES]; /* of a wide one, on each axis */
 } execution;
 

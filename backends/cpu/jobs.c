@@ -42,7 +42,7 @@ static void check_ready(board *board, job *job) {
   execution trial;
   execution_start(&trial, board->listener, run, job->step, args);
   job->is_long = board->host_is_impatient && trial.may_be_long;
-  job->weight = job->is_long && trial.weight == WEIGHT_TINY ? WEIGHT_HEAVY : trial.weight;
+  job->weight = trial.weight;
   board->heavy_ready += job->weight != WEIGHT_TINY;
   board->heavy_total += job->weight != WEIGHT_TINY;
   *(board->first_ready ? &board->last_ready->next : &board->first_ready) = job;

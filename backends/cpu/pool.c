@@ -218,8 +218,7 @@ static int run_tiny_steps(const pool *pool, const run *run) {
     ir_word args[argument_words(&run->itinerary->steps[step])];
     execution execution;
     execution_start(&execution, pool->board.listener, run, step, args);
-    bool is_long = pool->board.host_is_impatient && execution.may_be_long;
-    if (is_long || (execution.weight != WEIGHT_TINY && pool->started)) break;
+    if (execution.weight != WEIGHT_TINY && pool->started) break;
     execution_run(&execution);
   }
   return step;

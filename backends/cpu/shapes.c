@@ -58,7 +58,7 @@ static void make_varying(finder *self, const ir_inst *inst) {
 
 static void visit_leave(finder *self, const ir_inst *leave, const enclosure *around) {
   const enclosure *block = around;
-  while (block->inst != leave->target) block = block->outer;
+  while (block->outer && block->inst != leave->target) block = block->outer;
   if (around->partings > block->partings) make_varying(self, leave->target);
   self->shapes[leave->id].kind = self->shapes[leave->target->id].kind;
   for (; self->shapes[leave->id].kind == SHAPE_VARYING && around != block; around = around->outer)

@@ -19,7 +19,7 @@ typedef struct history {
 
 typedef struct builder {
   arena *arena;
-  bool groups;
+  bool groups, only_order;
   graph edges;
   int task, state;
   int first_edge; /* of this task and state */
@@ -39,9 +39,11 @@ static void add_edge(builder *self, int from, edge_kind kind, bool strict) {
 }
 
 static bool is_strict(const history *past, const entry *writer, const box *written) {
-  EACH (reader, past->readers)
+  for (int k = past->readers.count - 1; k >= 0; k--) {
+    const entry *reader = &past->readers.items[k];
     if (reader->task > writer->task && boxes_meet(reader->box, writer->box) && boxes_meet(reader->box, written))
       return false;
+  }
   return true;
 }
 
@@ -55,7 +57,8 @@ static void add_edges(builder *self, const history *past, const footprint *acces
     /* Where a read or another write lies between two such reductions, its own edges order them. */
     if ((group != IR_CONST && writer->reduces == group) || !boxes_meet(writer->box, &access->box)) continue;
     if (access->kind == ACCESS_READ || access->kind == ACCESS_REDUCE) add_edge(self, writer->task, EDGE_RAW, false);
-    if (access->kind != ACCESS_READ) add_edge(self, writer->task, EDGE_WAW, is_strict(past, writer, &access->box));
+    if (access->kind != ACCESS_READ)
+      add_edge(self, writer->task, EDGE_WAW, !self->only_order && is_strict(past, writer, &access->box));
   }
   if (access->kind == ACCESS_READ) return;
   EACH (reader, past->readers)
@@ -83,7 +86,8 @@ static void add_use(builder *self, history *past, const state_use *use) {
   self->first_edge = self->edges.count;
   EACH (access, use->footprints) add_edges(self, past, access);
   EACH (access, use->footprints) {
-    if (access->kind != ACCESS_MUST_WRITE) continue;
+    /* A may-write follows all that it meets, and precedes all that meets it later, so it orders those as well. */
+    if (access->kind != ACCESS_MUST_WRITE && (access->kind != ACCESS_MAY_WRITE || !self->only_order)) continue;
     erase(self, &past->writers, &access->box);
     erase(self, &past->readers, &access->box);
   }
@@ -95,8 +99,8 @@ static void add_use(builder *self, history *past, const state_use *use) {
   }
 }
 
-graph graph_of(arena *arena, const task_list *list, bool reduction_groups) {
-  builder self = {arena, reduction_groups, .latest = NEW_ARRAY(arena, int, list->tasks.count *EDGE_KINDS)};
+static graph build(arena *arena, const task_list *list, bool reduction_groups, bool only_order) {
+  builder self = {arena, reduction_groups, only_order, .latest = NEW_ARRAY(arena, int, list->tasks.count *EDGE_KINDS)};
   history *states = NEW_ARRAY(arena, history, list->state_count + 1);
   footprint output = {.kind = ACCESS_MUST_WRITE};
   const state_use printing = {.footprints = {&output, 1, 1}};
@@ -111,5 +115,11 @@ graph graph_of(arena *arena, const task_list *list, bool reduction_groups) {
   }
   return self.edges;
 }
+
+graph graph_of(arena *arena, const task_list *list, bool reduction_groups) {
+  return build(arena, list, reduction_groups, false);
+}
+
+graph order_of(arena *arena, const task_list *list) { return build(arena, list, true, true); }
 
 const char *edge_kind_name(edge_kind kind) { return kind == EDGE_RAW ? "RAW" : kind == EDGE_WAW ? "WAW" : "WAR"; }

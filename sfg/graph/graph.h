@@ -21,6 +21,9 @@ typedef VECTOR(edge) graph;
  * may-write. */
 graph graph_of(arena *arena, const task_list *list, bool reduction_groups);
 
+/* Edges with the same paths as graph_of's with groups. A run of may-writes gives a chain of them, not every pair. */
+graph order_of(arena *arena, const task_list *list);
+
 const char *edge_kind_name(edge_kind kind);
 
 #endif

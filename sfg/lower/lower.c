@@ -95,6 +95,31 @@ static void lower_loop(lowering *self) {
   finish_reductions(self, &reductions);
 }
 
+static ir_inst *most_trips(lowering *self, arena *scratch) {
+  ir_builder *builder = &self->copier.builder;
+  bool *needed = NEW_ARRAY(scratch, bool, self->task->id_count);
+  ir_block loops = {0};
+  EACH (inst, self->iteration) {
+    if (!has_given_trips(&self->facts, *inst)) continue;
+    PUSH(scratch, loops, *inst);
+    needed[(*inst)->args[0]->id] = needed[(*inst)->args[1]->id] = true;
+  }
+  recompute(self, needed);
+  ir_inst *most = ir_constant(builder, IR_I64, 0);
+  EACH (loop, loops) {
+    ir_inst *begin = ir_cast(builder, IR_I64, ir_mapped(&self->copier, (*loop)->args[0]));
+    ir_inst *end = ir_cast(builder, IR_I64, ir_mapped(&self->copier, (*loop)->args[1]));
+    most = ir_binary(builder, IR_MAX, most, ir_binary(builder, IR_SUB, end, begin));
+  }
+  return most;
+}
+
+bool has_given_trips(const facts *facts, const ir_inst *inst) {
+  if (inst->op != IR_FOR) return false;
+  const fact *begin = fact_of(facts, inst->args[0]), *end = fact_of(facts, inst->args[1]);
+  return begin->invariant && end->invariant && !(is_point(begin->range) && is_point(end->range));
+}
+
 static const ir_function *lower_range(lowering *self, arena *scratch) {
   start_function(self, scratch);
   ir_builder *builder = &self->copier.builder;
@@ -102,6 +127,8 @@ static const ir_function *lower_range(lowering *self, arena *scratch) {
     ir_inst *bound = ir_cast(builder, IR_I64, ir_mapped(&self->copier, self->loop->args[word]));
     ir_emit(builder, IR_OUTPUT, IR_VOID, 1, &bound)->part = word;
   }
+  ir_inst *trips = most_trips(self, scratch);
+  ir_emit(builder, IR_OUTPUT, IR_VOID, 1, &trips)->part = self->loop->arg_count;
   return simplify(scratch, builder->function);
 }
 

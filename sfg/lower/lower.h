@@ -10,6 +10,7 @@
 #define SFG_LOWER_LOWER_H
 
 #include "sfg/lower/site.h"
+#include "sfg/offload/facts.h"
 
 /* Reduction k gives two outputs for each chunk: word 2k is the cell's offset, or -1 if it is out of range, and word
  * 2k + 1 the chunk's value. The back end combines the values with the cell, atomically. */
@@ -32,10 +33,14 @@ typedef struct task_interface {
 typedef struct lowered_task {
   task_interface interface;
   const ir_function *body;
-  const ir_function *range; /* of a parallel task: outputs the begin and end of each axis, as i64s */
+  const ir_function *range; /* of a parallel task: outputs i64s, the begin and end of each axis, and then the most
+                               trips of any inner loop whose bounds depend on arguments alone */
 } lowered_task;
 
 /* The interface refers only to `arena`, and the functions to `scratch` and the task. */
 lowered_task lower_task(arena *arena, struct arena *scratch, const ir_function *task);
+
+/* Whether the instruction is a loop whose trips the arguments give, and `range` counts. */
+bool has_given_trips(const facts *facts, const ir_inst *inst);
 
 #endif

@@ -155,6 +155,7 @@ const task_meta *analyse_task(arena *arena, struct arena *scratch, const ir_func
   ir_block all = ir_flatten(scratch, &task->body);
   meta->size = all.count;
   EACH (inst, all) {
+    if ((*inst)->op == IR_LOCAL) meta->size += (*inst)->part * ir_type_size((*inst)->type) / 64;
     meta->prints |= (*inst)->op == IR_PRINT;
     meta->asserts |= (*inst)->op == IR_ASSERT;
     meta->loads += (*inst)->op == IR_LOAD || (*inst)->op == IR_ATOMIC;

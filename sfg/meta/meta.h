@@ -41,7 +41,8 @@ typedef struct task_meta {
   bool has_range;      /* the loop's range is known, and is `range` */
   box range;
   bool prints, asserts;
-  int size, loads, stores; /* instructions; an atomic is a load and a store */
+  int size, loads,
+      stores; /* instructions. An atomic is a load and a store; 64 bytes of local array add 1 to the size */
 } task_meta;
 
 /* The result lives in `arena`. `known` may be NULL where the task has no array. A scalar that is not known widens the

@@ -34,6 +34,7 @@ static int operands_of(const available *entry) {
 static int bucket_of(const simplifier *self, const available *entry) {
   const ir_inst *key = entry->key;
   uint64_t hash = hash_step((uint64_t)entry->place, (uint64_t)entry->version << 32);
+  if (!key) return (int)(hash % (uint64_t)self->bucket_count);
   if (entry->place < 0)
     hash = hash_step(hash_step(hash, key->bits), key->op + 256 * (key->part + 256 * (uint64_t)key->param));
   for (int k = 0; k < operands_of(entry); k++) hash = hash_step(hash, (uint64_t)key->args[k]->id);

@@ -124,7 +124,7 @@ static void place_task(fuser *self, int at) {
 }
 
 static void form_groups(fuser *self) {
-  graph edges = graph_of(self->context->arena, self->list, true);
+  graph edges = order_of(self->context->arena, self->list);
   int words = self->ancestors.words, next = 0;
   for (int at = 0; at < self->list->tasks.count; at++) {
     memset(self->parents, 0, (size_t)words * sizeof *self->parents);

@@ -23,6 +23,23 @@ static bool read_indices(PyObject *tuple, int64_t indices[TW_MAX_AXES]) {
   return !PyErr_Occurred();
 }
 
+/* Making a field is a wait where memory is short. */
+typedef struct making {
+  tw_context *context;
+  const char *text; /* a field's name, or a module's source */
+  const tw_field_info *info;
+  void *borrowed;
+  tw_field *field;
+  tw_module *module;
+} making;
+
+static tw_status call_make(void *data) {
+  making *self = data;
+  if (!self->info) return tw_module_load(self->context, "<layout>", self->text, &self->module);
+  return self->borrowed ? tw_field_wrap(self->context, self->text, self->info, self->borrowed, &self->field)
+                        : tw_field_create_from(self->context, self->text, self->info, &self->field);
+}
+
 PyObject *create_field(PyObject *context, PyObject *args) {
   context_object *owner = (context_object *)context;
   const char *name;
@@ -32,21 +49,18 @@ PyObject *create_field(PyObject *context, PyObject *args) {
   if (!PyArg_ParseTuple(args, "ziiOOpp|K", &name, &type, &components, &shape, &offset, &apart, &array, &borrowed))
     return NULL;
   tw_field_info info = {sizeof info, (tw_type)type, components, (int32_t)PyTuple_Size(shape), apart, array};
-  if (!read_indices(shape, info.shape) || !read_indices(offset, info.offset) || !is_open(owner)) return NULL;
-  tw_field *field;
-  tw_status status = borrowed ? tw_field_wrap(owner->context, name, &info, (void *)(uintptr_t)borrowed, &field)
-                              : tw_field_create_from(owner->context, name, &info, &field);
-  return succeeded(owner, status) ? adopt(owner, field) : NULL;
+  if (!read_indices(shape, info.shape) || !read_indices(offset, info.offset)) return NULL;
+  making made = {owner->context, name, &info, (void *)(uintptr_t)borrowed};
+  return wait_on(owner, call_make, &made) ? adopt(owner, made.field) : NULL;
 }
 
 PyObject *load_fields(PyObject *context, PyObject *args) {
   context_object *owner = (context_object *)context;
-  const char *source;
+  making made = {owner->context};
   PyObject *names;
-  tw_module *module;
-  if (!PyArg_ParseTuple(args, "sO!", &source, &PyList_Type, &names) || !is_open(owner) ||
-      !succeeded(owner, tw_module_load(owner->context, "<layout>", source, &module)))
+  if (!PyArg_ParseTuple(args, "sO!", &made.text, &PyList_Type, &names) || !wait_on(owner, call_make, &made))
     return NULL;
+  tw_module *module = made.module;
   PyObject *handles = PyTuple_New(PyList_Size(names));
   for (Py_ssize_t k = 0; handles && k < PyTuple_Size(handles); k++) {
     const char *name = PyUnicode_AsUTF8AndSize(PyList_GetItem(names, k), NULL);
