@@ -182,8 +182,12 @@ void execution_run(const execution *self) {
     return;
   }
   if (!self->chunk_count) return;
+  if (self->chunk_count == 1 && !self->task->interface.reductions.count) {
+    self->task->entry.body(self->args, self->range, NULL, &self->host);
+    return;
+  }
   ir_word outputs[output_words(self)], totals[output_words(self)];
-  if (self->task->interface.reductions.count) memset(totals, 0, sizeof totals);
+  memset(totals, 0, sizeof totals);
   for (int chunk = 0; chunk < self->chunk_count; chunk++) {
     if (self->chunk_count == 1)
       self->task->entry.body(self->args, self->range, outputs, &self->host);
