@@ -1,9 +1,12 @@
 """Thalweg from Python: `import thalweg as ti` runs Taichi programs on an asynchronous runtime."""
 
+# ruff: noqa: F401
+
 from typing import Any as _Any
 
-from . import _core, types
+from . import _core, algorithms, math, types
 from .arrays import MatrixNdarray, Ndarray, ScalarNdarray, VectorNdarray, ndarray
+from .colors import hex_to_rgb, rgb_to_hex
 from .compound import Struct, dataclass
 from .config import (
     CRITICAL,
@@ -67,8 +70,10 @@ from .errors import (
 )
 from .errors import lacks as _lacks
 from .fields import Field, Layout, MatrixField, ScalarField, StructField, field
+from .floats import frexp, randn
 from .functions import func, pyfunc, real_func
 from .kernels import data_oriented, kernel
+from .linear import eig, polar_decompose, solve, svd, sym_eig
 from .loops import assume_in_range, grouped, loop_config, ndrange, static, static_assert, static_print
 from .loops import hint as _hint
 from .matrix import Matrix, Vector
@@ -117,7 +122,7 @@ from .types import ref, template
 
 __version__ = _core.VERSION
 
-i, j, k, l = axes(0), axes(1), axes(2), axes(3)  # noqa: E741
+i, j, k, l = axes(0), axes(1), axes(2), axes(3)
 ij, ik, il, jk, jl, kl = axes(0, 1), axes(0, 2), axes(0, 3), axes(1, 2), axes(1, 3), axes(2, 3)
 ijk, ijl, ikl, jkl, ijkl = axes(0, 1, 2), axes(0, 1, 3), axes(0, 2, 3), axes(1, 2, 3), axes(0, 1, 2, 3)
 block_local = cache_read_only = _hint

@@ -105,7 +105,7 @@ class NdarrayType:
         ):
             raise TaichiRuntimeTypeError(
                 f"each cell of {name} must be {describe(wanted)}, not {describe(kind.element)}"
-            )  # type: ignore[arg-type]
+            )
         if self.ndim not in (None, kind.axes):
             raise TaichiRuntimeTypeError(f"{name} must have ndim={self.ndim}, not {kind.axes}")
 

@@ -104,12 +104,12 @@ def launch_with_loans(program: Program, binding: _core.Binding, values: list[Any
     try:
         try:
             result = binding.launch(*values)
-        except Exception as error:
+        except Exception as error:  # noqa: BLE001
             faults.append(error)
         for loan, plain, handle in lent:
             try:
                 handle.wait()
-            except Exception as error:
+            except Exception as error:  # noqa: BLE001
                 faults.append(error)
                 # A signal's handler may have raised before the wait was over.
                 handle.wait()

@@ -199,7 +199,11 @@ class StructType:
         if name not in self.__dict__.get("methods", ()):
             raise AttributeError(f"the struct type has no attribute {name}")
         method = self.methods[name]
-        return method.__get__(None, self) if isinstance(method, (staticmethod, classmethod)) else method
+        return (
+            MethodType(method.__func__, self)
+            if isinstance(method, classmethod)
+            else getattr(method, "__func__", method)
+        )
 
     def field(self, *args: Any, **options: Any) -> Any:
         from .fields import field

@@ -42,12 +42,12 @@ _HINTS = frozenset(
     make_cpu_multithreading_loop make_thread_local max_block_dim move_loop_invariant_outside_if num_compile_threads
     offline_cache offline_cache_cleaning_factor offline_cache_cleaning_policy offline_cache_max_size_of_files opt_level
     packed real_matrix_scalarize saturating_grid_dim simplify_after_lower_access simplify_before_lower_access
-    unrolling_limit use_unified_memory verbose verbose_kernel_launches""".split()
+    unrolling_limit use_unified_memory verbose verbose_kernel_launches""".split()  # noqa: SIM905
 )
 # Options that only add output, so the program can go on without them.
 _REPORTS = frozenset(
     """gdb_trigger kernel_profiler print_accessor_ir print_full_traceback print_ir print_ir_dbg_info print_kernel_asm
-    print_kernel_llvm_ir print_kernel_llvm_ir_optimized print_preprocessed_ir print_struct_llvm_ir timeline""".split()
+    print_kernel_llvm_ir print_kernel_llvm_ir_optimized print_preprocessed_ir print_struct_llvm_ir timeline""".split()  # noqa: SIM905
 )
 
 

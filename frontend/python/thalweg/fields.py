@@ -71,7 +71,7 @@ class DenseField(Field, Storage):
         return self._place
 
     @cached_property
-    def shape(self) -> Any:  # type: ignore[override]
+    def shape(self) -> Any:
         return self.snode.shape
 
     @cached_property

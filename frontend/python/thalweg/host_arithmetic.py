@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import operator
 from collections.abc import Callable
 from typing import Any
@@ -21,7 +22,7 @@ def _library(function: Callable[..., Any]) -> Callable[..., Any]:
 
 def _choice(function: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
     def choose(a: Any, b: Any) -> Any:
-        chosen = b if a != a else a if b != b else function(a, b)
+        chosen = b if math.isnan(a) else a if math.isnan(b) else function(a, b)
         return float(chosen) if isinstance(a + b, (float, np.floating)) else chosen
 
     return choose
@@ -62,7 +63,7 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
     "floor": _whole(np.floor),
     "ceil": _whole(np.ceil),
     "round": _whole(np.round),
-    "popcount": lambda a: bin(a & 0xFFFFFFFF if a < 0 else a).count("1"),
+    "popcount": lambda a: int(a & 0xFFFFFFFF if a < 0 else a).bit_count(),
     "clz": lambda a: 32 - int(a & 0xFFFFFFFF).bit_length(),
     "sqrt": _library(np.sqrt),
     "sin": _library(np.sin),

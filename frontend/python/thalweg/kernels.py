@@ -31,7 +31,7 @@ class _Specialisation:
     watchers: list[Any]  # of the templates that it is keyed on by identity
 
 
-def _template_key(value: Any, objects: list[Any]) -> Hashable:
+def _template_key(value: Any, objects: list[Any]) -> Any:
     if isinstance(value, (*_BY_VALUE, np.generic, range)):
         return type(value), repr(value)
     if isinstance(value, (tuple, list)):
@@ -92,8 +92,13 @@ class Kernel(_core.Launcher, Definition):
 
     def _watch(self, value: Any, key: Hashable) -> Any:
         kernel = weakref.ref(self)
+
+        def forget(_: Any) -> None:
+            if alive := kernel():
+                alive._forget(key)
+
         try:
-            return weakref.ref(value, lambda _: (alive := kernel()) and alive._forget(key))
+            return weakref.ref(value, forget)
         except TypeError:
             return value
 

@@ -348,7 +348,7 @@ def type_text(dtype: DataType, shape: Shape) -> str:
     return dtype.text + (f"x{math.prod(shape)}" if math.prod(shape) > 1 else "")
 
 
-def describe(shape: Shape) -> str:
+def describe(shape: tuple[int | None, ...]) -> str:
     return f"a {shape[0]}x{shape[1]} matrix" if len(shape) == 2 else f"a vector of {shape[0]}" if shape else "a scalar"
 
 

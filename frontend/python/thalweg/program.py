@@ -125,7 +125,7 @@ def _finish() -> None:
         return
     try:
         sync()
-    except Exception as error:
+    except Exception as error:  # noqa: BLE001
         # An exception from an exit handler leaves the exit status at 0.
         print(f"{type(error).__name__}: {error}", file=sys.stderr, flush=True)
         sys.stdout.flush()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from typing import Any, NoReturn
+from typing import Any
 
 import numpy as np
 
@@ -31,19 +31,21 @@ class Expr(Operators):
     def _operate(self, name: str, *operands: Any) -> Any:
         return operate(name, *operands) if all(is_scalar(each) for each in operands) else NotImplemented
 
-    def _not_known(self, hint: str) -> NoReturn:
-        raise TaichiTypeError(f"this value is known only when the kernel runs, so {hint}")
+    def _not_known(self, hint: str) -> TaichiTypeError:
+        return TaichiTypeError(f"this value is known only when the kernel runs, so {hint}")
 
     def __bool__(self) -> bool:
-        self._not_known("plain Python cannot branch on it; put the code in a ti.func")
+        raise self._not_known("plain Python cannot branch on it; put the code in a ti.func")
 
     def __float__(self) -> float:
-        self._not_known("plain Python cannot compute with it; use the ti functions, such as ti.sin for math.sin")
+        raise self._not_known("plain Python cannot compute with it; use the ti functions, such as ti.sin for math.sin")
 
     def __index__(self) -> int:
         if isinstance(self.constant, int):
             return int(self.constant)
-        self._not_known("it cannot index a Python list or be a static count; use ti.static, a ti.Vector or a field")
+        raise self._not_known(
+            "it cannot index a Python list or be a static count; use ti.static, a ti.Vector or a field"
+        )
 
     def __repr__(self) -> str:
         return f"<a kernel's {self.dtype}>"
@@ -61,11 +63,11 @@ class Place(Expr):
 
     def written(self, value: Any) -> str:
         """The text of a value that goes into this place."""
-        value = cast(value, self.dtype)
+        converted = cast(value, self.dtype)
         if not self.parameter:
-            return value.text
+            return converted.text
         self.parameter.is_written = True
-        return cast(value, self.dtype.stored).text
+        return cast(converted, self.dtype.stored).text
 
 
 def is_scalar(value: Any) -> bool:

@@ -146,7 +146,7 @@ class SNode:
     def _allocate(self, program: Program) -> None:
         """Gives each field of this place's tree its handle."""
         top = self._top()
-        fields = {place: place._field() for place in top._places()}
+        fields: dict[SNode, Any] = {place: place._field() for place in top._places()}
         if len(fields) == 1 and len(self._path()) <= 2:
             dtype, element = self._cell
             handles = [
@@ -166,7 +166,7 @@ class SNode:
                 place: taken.fresh(getattr(field, "name", "").replace(".", "_") or "field")
                 for place, field in fields.items()
             }
-            handles = program.context.load_fields(top._declaration(names.__getitem__), list(names.values()))
+            handles = list(program.context.load_fields(top._declaration(names.__getitem__), list(names.values())))
         top._is_allocated = True
         for field, handle in zip(fields.values(), handles):
             if field is not None:

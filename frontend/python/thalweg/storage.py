@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib
 import math
 import operator
 from typing import Any
@@ -200,9 +201,7 @@ class Storage(Cells):
         self._handle.write(address(array), array.nbytes)
 
     def to_torch(self, device: Any = None) -> Any:
-        import torch
-
-        return torch.from_numpy(self.to_numpy()).to(device)
+        return importlib.import_module("torch").from_numpy(self.to_numpy()).to(device)
 
     def from_torch(self, arr: Any) -> None:
         self.from_numpy(arr.detach().cpu().numpy())

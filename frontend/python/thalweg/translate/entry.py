@@ -16,7 +16,7 @@ from ..errors import TaichiSyntaxError, TaichiTypeError, UnsupportedError, lacks
 from ..functions import Definition, Func, is_template
 from ..scalar import Expr
 from ..storage import Cells
-from ..variables import Variables, assign, declare, read, reserve, unpack
+from ..variables import assign, declare, read, reserve, unpack
 from ..writer import Parameter, Writer, active, current
 from . import loops, statements  # noqa: F401 (they register their handlers)
 from .frame import Frame, Jump
@@ -225,7 +225,7 @@ def translate(
     name = name or writer.names.fresh(kernel._function.__name__)
     try:
         result = _write_kernel(writer, kernel, specifics)
-    except Exception as error:
+    except Exception as error:  # noqa: BLE001
         # The message has the user's own lines, and the translator's would only bury them.
         raise error.with_traceback(None) from None
     finally:

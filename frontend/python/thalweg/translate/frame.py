@@ -7,6 +7,7 @@ import builtins
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 from .. import errors
@@ -62,7 +63,7 @@ class Frame:
         function = definition._function
         self._closure = dict(zip(function.__code__.co_freevars, function.__closure__ or ()))
         parts = function.__qualname__.split(".")
-        classes = [name for name, after in zip(parts, parts[1:]) if "<locals>" not in (name, after)]
+        classes = [name for name, after in pairwise(parts) if "<locals>" not in (name, after)]
         self._owner = classes[-1].lstrip("_") if classes else ""
 
     def mangled(self, name: str) -> str:
@@ -124,7 +125,7 @@ class Frame:
             return HANDLERS[type(node)](self, node)
         except (MemoryError, RecursionError):
             raise
-        except Exception as error:
+        except Exception as error:  # noqa: BLE001
             raise self.locate(error, node) from None
         finally:
             writer.position = before

@@ -70,9 +70,8 @@ def _annotated(frame: Frame, node: ast.AnnAssign) -> None:
         )
     value = coerce(frame.value(node.value) if node.value else 0, annotation)
     if isinstance(node.target, ast.Name) and frame.scope_of(node.target.id) is not None:
-        if [scalar.dtype_of(each) for each in leaves(frame.visit(node.target))] != [
-            each.dtype for each in leaves(value)
-        ]:
+        before = [scalar.dtype_of(each) for each in leaves(frame.visit(node.target))]
+        if before != [each.dtype for each in leaves(value)]:
             raise TaichiSyntaxError(f"{node.target.id} has another type already, and a variable's type cannot change")
     _store(frame, node.target, value)
 

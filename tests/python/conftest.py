@@ -1,0 +1,51 @@
+"""Fixtures that start a program in each of Thalweg's modes, and end it after the test."""
+
+import os
+
+import pytest
+import thalweg as ti
+
+MODES = {"async": {"force_passes": True}, "sync": {"async_mode": False}, "reference": {}}
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "slow: takes long, or needs Taichi")
+
+
+@pytest.fixture
+def start(monkeypatch):
+    """`start(mode, **options)` calls ti.init. The reference mode compiles nothing, so it is the quickest."""
+    for name in ("THALWEG_BACKEND", "THALWEG_ASYNC", "TI_ARCH", "TI_DEBUG"):
+        monkeypatch.delenv(name, raising=False)
+
+    def start(mode="async", **options):
+        with monkeypatch.context() as patch:
+            if mode == "reference":
+                patch.setitem(os.environ, "THALWEG_BACKEND", "reference")
+            ti.init(**MODES[mode] | options)
+
+    yield start
+    ti.reset()
+
+
+@pytest.fixture(params=list(MODES))
+def mode(request, start):
+    """Runs the test once in each mode, and gives the mode's name."""
+    start(request.param)
+    return request.param
+
+
+@pytest.fixture
+def reference(start):
+    start("reference")
+
+
+@pytest.fixture
+def async_mode(start):
+    """With every legal pass forced on."""
+    start("async")
+
+
+@pytest.fixture
+def sync_mode(start):
+    start("sync")
