@@ -23,15 +23,17 @@ quote = '$(subst ','\'',$1)'
 # A recipe's short name, in place of its command unless V=1.
 say = $(if $(V),,@printf '%-8s%s\n' $1 $(call quote,$2);)
 
-include mk/library.mk mk/programs.mk mk/install.mk mk/test.mk mk/lint.mk
+include mk/library.mk mk/python.mk mk/programs.mk mk/install.mk mk/test.mk mk/lint.mk
 
 .PHONY: all packages clean help FORCE
 all: $(SHARED) $(STATIC) $(CLI)
 
 # Everything that compiles waits for this, so the question is asked once and before any other output.
-PACKAGE_GROUPS := $(sort $(patsubst test-%,test,$(filter run test test-% lint format perf,$(MAKECMDGOALS))))
+PACKAGE_GROUPS := $(sort $(patsubst test-%,test,\
+  $(filter all install python run test test-% lint format perf,$(or $(MAKECMDGOALS),all))))
 packages:
-	@$(if $(filter 0,$(MAKELEVEL)),$(if $(PACKAGE_GROUPS),CC=$(call quote,$(CC)) scripts/install-packages $(PACKAGE_GROUPS)))
+	@$(if $(filter 0,$(MAKELEVEL)),$(if $(PACKAGE_GROUPS),\
+	  CC=$(call quote,$(CC)) PYTHON=$(call quote,$(PYTHON)) scripts/install-packages $(PACKAGE_GROUPS)))
 
 clean:
 	$(if $(wildcard $(BUILD)/Makefile),$(error BUILD=$(BUILD) holds sources, so it is not removed))
@@ -40,16 +42,17 @@ clean:
 define HELP
 make             the shared and static libraries and the thalweg program
 make run         simulate, compare sync with async, and write a picture
-make test        every test: plain, under ASan and UBSan, under TSan, and installed
+make python      build/venv/bin/python, which imports the package from the checkout
+make test        every test: plain, under ASan and UBSan, under TSan, installed, and Python's
 make test-quick  the tests in one build only
-make test-long   thousands of random programs
-make lint        format, clang-tidy, shellcheck and include order (FILES="a.c b.c" for some)
-make format      format the C files in place (FILES too)
+make test-long   thousands of random programs, and the slow Python tests
+make lint        format, clang-tidy, ruff, mypy, shellcheck and include order (FILES="a.c b.py" for some)
+make format      format the C and Python files in place (FILES too)
 make perf        the benchmarks (CASES="chain heat" for some)
 make install     into PREFIX (/usr/local), under DESTDIR
 make clean       remove the build folder
 
-BUILD=folder  DEBUG=1  SANITIZE=address|thread  CC=clang  CFLAGS=...  V=1
+BUILD=folder  DEBUG=1  SANITIZE=address|thread  CC=clang  CFLAGS=...  PYTHON=python3.12  V=1
 endef
 help:
 	@: $(info $(HELP))

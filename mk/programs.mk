@@ -27,5 +27,10 @@ $(PERF): $(call objects_of,$(wildcard perf/*.c)) $(SHARED)
 run: $(BUILD)/examples/smoke $(CLI)
 	$< docs/examples/smoke.tw $(BUILD)/smoke.png
 
-perf: $(PERF)
-	$< --json $(BUILD)/perf.json $(CASES)
+# Each program is given the cases that it has. One that neither has goes to the first, which refuses it.
+PYTHON_CASES := chain heat fdtd cg smoke mpm cloth nbody launch import first-step
+C_CASES := $(filter-out $(filter-out chain heat cg launch,$(PYTHON_CASES)),$(CASES))
+perf: $(PERF) python
+	$(if $(CASES),$(if $(C_CASES),,@:)) $< --json $(BUILD)/perf.json $(C_CASES)
+	$(if $(CASES),$(if $(filter $(PYTHON_CASES),$(CASES)),,@:)) $(VENV_PYTHON) perf/python/main.py \
+	  --json $(BUILD)/perf-python.json $(filter $(PYTHON_CASES),$(CASES))

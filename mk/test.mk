@@ -11,11 +11,12 @@ $(BUILD)/tests/%_test: $(BUILD)/objects/tests/%_test.o $(SUPPORT) $(INTERNAL)
 	@mkdir -p $(@D)
 	$(call say,LINK,$@) $(LINK) $^ -lcmocka -lisl $(LIBRARIES) -o $@
 
-# The benchmarks and the installation are tested without sanitizers: libgomp and a user's program have none.
-CHECKS := $(TESTS) tests/cli_test.sh tests/examples_test.sh $(if $(SANITIZE),,tests/perf_test.sh tests/install_test.sh)
+# These run without sanitizers: libgomp, a user's program and Python have none.
+PLAIN_CHECKS := tests/perf_test.sh tests/install_test.sh $(wildcard tests/python/test_*.py)
+CHECKS := $(TESTS) tests/cli_test.sh tests/examples_test.sh $(if $(SANITIZE),,$(PLAIN_CHECKS))
 
 .PHONY: test test-quick test-long checks-built checks-listed
-checks-built: $(TESTS) $(CLI) $(EXAMPLES) $(if $(SANITIZE),,$(PERF))
+checks-built: $(TESTS) $(CLI) $(EXAMPLES) $(if $(SANITIZE),,$(PERF) python)
 checks-listed:
 	@printf '%s\n' $(CHECKS)
 
@@ -25,5 +26,7 @@ test: | packages
 test-quick: | packages
 	@MAKE=$(MAKE) scripts/run-tests $(BUILD) $(SANITIZE):$(BUILD)
 
-test-long: $(BUILD)/tests/random_passes_test $(BUILD)/tests/random_test
-	for test in $^; do THALWEG_TEST_LONG=1 THALWEG_CACHE=$(call quote,$(abspath $(BUILD))/cache) $$test || exit; done
+LONG := THALWEG_TEST_LONG=1 THALWEG_CACHE=$(call quote,$(abspath $(BUILD))/cache) THALWEG_TEST_BUILD=$(BUILD)
+test-long: $(BUILD)/tests/random_passes_test $(BUILD)/tests/random_test python
+	for test in $(filter %_test,$^); do $(LONG) $$test || exit; done
+	$(LONG) $(VENV_PYTHON) -m pytest -p no:cacheprovider -m slow

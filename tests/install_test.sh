@@ -32,12 +32,12 @@ sed -n 's/^TW_API .*[ *]\(tw_[a-z0-9_]*\)(.*/\1/p' include/thalweg.h | sort >"$w
 nm -D --defined-only "$prefix/lib/libthalweg.so" | awk 'NF == 3 { print $3 }' | sort | diff "$work/declared" -
 nm -g --defined-only "$prefix/lib/libthalweg.a" | awk 'NF == 3 { print $3 }' | sort | diff "$work/declared" -
 
-# With the shared library gone the same flags find the static one, beside a user's function named like an internal one.
-rm "$prefix"/lib/libthalweg.so*
+# The static library links beside the shared one, and beside a user's function named like an internal one.
 echo 'int arena_allocate(void) { return 0; }' >"$work/clash.c"
-read -ra flags < <(pkg-config --static --cflags --libs thalweg)
+read -ra flags <<<"$(pkg-config --cflags thalweg) $(pkg-config --variable=static_libs thalweg)"
 cc docs/examples/first.c "$work/clash.c" "${flags[@]}" -o "$work/static"
-[[ $("$work/static") == "$expected" ]]
+[[ $(readelf -d "$work/static") != *libthalweg* && $("$work/static") == "$expected" ]]
+[[ $(pkg-config --static --libs thalweg) == *-lhwloc*-lxxhash* ]]
 
 # A staged installation names its final place, and one in /usr needs no run path.
 "${make[@]}" install PREFIX=/usr DESTDIR="$work/staged here"
