@@ -123,6 +123,10 @@ static PyObject *context_is_closed(PyObject *self, PyObject *Py_UNUSED(none)) {
   return PyBool_FromLong(!((context_object *)self)->context);
 }
 
+static PyObject *context_borrowed(PyObject *self, PyObject *Py_UNUSED(none)) {
+  return Py_NewRef(((context_object *)self)->borrowed);
+}
+
 /* ---- Seeing inside ---- */
 
 static PyObject *context_stats(PyObject *object, PyObject *Py_UNUSED(none)) {
@@ -175,6 +179,7 @@ static PyObject *context_new(PyTypeObject *type, PyObject *args, PyObject *keywo
   self->error_for = Py_NewRef(error_for);
   self->hear = Py_NewRef(hear);
   self->news = PyList_New(0);
+  self->borrowed = PyList_New(0);
   tw_options options = {.size = sizeof options,
                         .cache = cache,
                         .print = keep_printed,
@@ -186,7 +191,7 @@ static PyObject *context_new(PyTypeObject *type, PyObject *args, PyObject *keywo
                         .sync = sync,
                         .fast_math = fast_math,
                         .force_passes = force_passes};
-  if (!self->news || !succeeded(self, tw_context_create(&options, &self->context)) ||
+  if (!self->news || !self->borrowed || !succeeded(self, tw_context_create(&options, &self->context)) ||
       !succeeded(self, tw_context_options(self->context, &options))) {
     Py_DECREF(self);
     return NULL;
@@ -201,20 +206,17 @@ static void context_dealloc(PyObject *object) {
   Py_XDECREF(self->error_for);
   Py_XDECREF(self->hear);
   Py_XDECREF(self->news);
+  if (!self->context) Py_XDECREF(self->borrowed);
   free_object(self);
 }
 
-static PyMethodDef methods[] = {{"sync", context_sync, METH_NOARGS},
-                                {"flush", context_flush, METH_NOARGS},
-                                {"close", context_close, METH_NOARGS},
-                                {"is_closed", context_is_closed, METH_NOARGS},
-                                {"stats", context_stats, METH_NOARGS},
-                                {"explain", context_explain, METH_NOARGS},
-                                {"describe", context_describe, METH_NOARGS},
-                                {"create_field", create_field, METH_VARARGS},
-                                {"load_fields", load_fields, METH_VARARGS},
-                                {"load_kernel", load_kernel, METH_VARARGS},
-                                {0}};
+static PyMethodDef methods[] = {
+    {"sync", context_sync, METH_NOARGS},          {"flush", context_flush, METH_NOARGS},
+    {"close", context_close, METH_NOARGS},        {"is_closed", context_is_closed, METH_NOARGS},
+    {"borrowed", context_borrowed, METH_NOARGS},  {"stats", context_stats, METH_NOARGS},
+    {"explain", context_explain, METH_NOARGS},    {"describe", context_describe, METH_NOARGS},
+    {"create_field", create_field, METH_VARARGS}, {"load_fields", load_fields, METH_VARARGS},
+    {"load_kernel", load_kernel, METH_VARARGS},   {0}};
 static PyType_Slot slots[] = {
     {Py_tp_new, context_new}, {Py_tp_dealloc, context_dealloc}, {Py_tp_methods, methods}, {0}};
 PyType_Spec context_spec = {"thalweg._core.Context", sizeof(context_object), 0, Py_TPFLAGS_DEFAULT, slots};

@@ -16,6 +16,7 @@ typedef struct context_object {
   PyObject *error_for; /* makes an exception of a status and a message */
   PyObject *hear;      /* takes printed text and warnings, */
   PyObject *news;      /* which wait in this list until the library has returned */
+  PyObject *borrowed;  /* a list of objects whose memory work may use, kept for good if the context is never closed */
 } context_object;
 
 typedef struct field_object {
@@ -64,6 +65,9 @@ tw_field *field_of(const context_object *owner, PyObject *object);
 PyObject *load_kernel(PyObject *context, PyObject *args);
 /* Launches a binding with values from a tuple. */
 PyObject *binding_launch(PyObject *binding, PyObject *values);
+
+/* launcher.c */
+PyObject *count_translation(PyObject *module, PyObject *begins);
 
 /* numbers.c. Integers wrap. */
 size_t type_size(tw_type type);

@@ -26,6 +26,14 @@ typedef struct launcher_object {
   shortcut *shortcuts[SHORTCUTS];
 } launcher_object;
 
+/* Kernels that are being translated. Their calls of other kernels have to reach `_call`, which refuses them. */
+static int translations;
+
+PyObject *count_translation(PyObject *Py_UNUSED(module), PyObject *begins) {
+  translations += begins == Py_True ? 1 : -1;
+  Py_RETURN_NONE;
+}
+
 static bool has_kind(const launcher_object *self, PyObject *given, const PyObject *expected) {
   PyObject *kind = PyObject_GetAttr(given, self->kind_name);
   if (!kind) PyErr_Clear();
@@ -59,7 +67,8 @@ static PyObject *find_binding(const launcher_object *self, PyObject *args) {
 }
 
 static PyObject *launcher_call(PyObject *self, PyObject *args, PyObject *keywords) {
-  PyObject *binding = keywords && PyDict_Size(keywords) ? NULL : find_binding((launcher_object *)self, args);
+  bool is_plain = !translations && !(keywords && PyDict_Size(keywords));
+  PyObject *binding = is_plain ? find_binding((launcher_object *)self, args) : NULL;
   if (!binding) return PyObject_CallMethod(self, "_call", "OO", args, keywords ? keywords : Py_None);
   Py_INCREF(binding);
   PyObject *value = binding_launch(binding, args);

@@ -1,4 +1,4 @@
-/* The module's types and constants. */
+/* The module's types, functions and constants. */
 #include "frontend/python/extension/core.h"
 
 core_types types;
@@ -16,10 +16,24 @@ static bool add_type(PyObject *module, PyType_Spec *spec, PyTypeObject **type) {
   return *type && PyModule_AddType(module, *type) == 0;
 }
 
+static void exit_with_failure(void) {
+  fflush(NULL);
+  _exit(EXIT_FAILURE);
+}
+
+/* An exit handler has no other way to set the exit status and still let Python close its files. */
+static PyObject *fail_at_exit(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(none)) {
+  if (Py_AtExit(exit_with_failure) < 0) exit_with_failure();
+  Py_RETURN_NONE;
+}
+
+static PyMethodDef functions[] = {
+    {"count_translation", count_translation, METH_O}, {"fail_at_exit", fail_at_exit, METH_NOARGS}, {0}};
+
 #define ADD_STATUS(name) (PyModule_AddIntConstant(module, #name, TW_##name) == 0)
 
 PyMODINIT_FUNC PyInit__core(void) {
-  static PyModuleDef definition = {PyModuleDef_HEAD_INIT, "thalweg._core", "Thalweg's C library.", -1};
+  static PyModuleDef definition = {PyModuleDef_HEAD_INIT, "thalweg._core", "Thalweg's C library.", -1, functions};
   PyObject *module = PyModule_Create(&definition);
   if (module && add_type(module, &context_spec, &types.context) && add_type(module, &field_spec, &types.field) &&
       add_type(module, &kernel_spec, &types.kernel) && add_type(module, &binding_spec, &types.binding) &&

@@ -24,7 +24,10 @@ def as_array(value: Any, name: str) -> np.ndarray[Any, Any]:
     if torch and isinstance(value, torch.Tensor):
         if value.device.type != "cpu":
             raise TaichiRuntimeTypeError(f"{name} is a tensor on {value.device}, but kernels run on the CPU")
-        value = value.detach().numpy()
+        try:
+            value = value.detach().numpy()
+        except (TypeError, RuntimeError) as error:
+            raise TaichiRuntimeTypeError(f"{name} is a tensor of {value.dtype} that kernels cannot take: {error}") from None
     if not isinstance(value, np.ndarray):
         hint = "; a field's annotation is ti.template()" if hasattr(value, "_leaves") else ""
         raise TaichiRuntimeTypeError(
@@ -52,12 +55,26 @@ class Loan:
     positions: list[int]  # among the launch's values
 
 
+def _overlaps_itself(array: np.ndarray[Any, Any]) -> bool:
+    """As a broadcast or a sliding window does."""
+    if array.flags.forc:
+        return False
+    span = array.itemsize
+    for stride, extent in sorted(zip(map(abs, array.strides), array.shape)):
+        if extent > 1 and stride < span:
+            return True
+        span += stride * (extent - 1)
+    return False
+
+
 def _merge(loans: list[Loan]) -> list[Loan]:
     """One array that is passed twice becomes one field, which the kernel is then specialised on."""
     merged: list[Loan] = []
     for loan in loans:
         if loan.is_written and not loan.array.flags.writeable:
             raise TaichiRuntimeError(f"{loan.name} is a read-only array, but the kernel writes to it")
+        if loan.is_written and _overlaps_itself(loan.array):
+            raise TaichiRuntimeError(f"the cells of {loan.name} share memory, but the kernel writes to it; pass a copy")
         for other in merged:
             if (
                 np.may_share_memory(loan.array, other.array)

@@ -226,6 +226,11 @@ def coerce(value: Any, to: Any) -> Any:
     return to(value)
 
 
+def as_annotated(value: Any, to: Any) -> Any:
+    """For a ti.func's argument or result, or a variable. As in Taichi, a scalar type casts each entry of a matrix."""
+    return value.cast(to) if isinstance(value, Matrix) and is_scalar_type(to) else coerce(value, to)
+
+
 def leaves(value: Any) -> list[Any]:
     """The scalars of a value, in order."""
     if isinstance(value, Matrix):

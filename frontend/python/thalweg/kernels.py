@@ -7,7 +7,7 @@ import weakref
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
@@ -18,7 +18,10 @@ from .dtypes import DataType, cook, is_scalar_type, u1
 from .errors import MissingNameError, TaichiCompilationError, TaichiRuntimeTypeError, TaichiSyntaxError, lacks
 from .functions import Definition, is_template
 from .matrix import Matrix
-from .writer import active
+from .writer import Writer, active
+
+if TYPE_CHECKING:
+    from .translate.entry import Translation
 
 _BY_VALUE = (int, float, bool, str, type(None))
 Class = TypeVar("Class", bound=type)
@@ -102,11 +105,18 @@ class Kernel(_core.Launcher, Definition):
         except TypeError:
             return value
 
-    def _specialise(self, key: Hashable, specifics: dict[str, Any], objects: list[Any]) -> _Specialisation:
+    def _translate(self, specifics: dict[str, Any], writer: Writer | None = None, name: str = "") -> Translation:
         from .translate.entry import translate
 
+        _core.count_translation(True)
+        try:
+            return translate(self, specifics, program.running().debug, writer, name)
+        finally:
+            _core.count_translation(False)
+
+    def _specialise(self, key: Hashable, specifics: dict[str, Any], objects: list[Any]) -> _Specialisation:
         running = program.running()
-        translation = translate(self, specifics, running.debug)
+        translation = self._translate(specifics)
         try:
             loaded = running.load(translation.name, translation.text)
         except TaichiCompilationError as error:

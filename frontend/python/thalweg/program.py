@@ -5,6 +5,7 @@ from __future__ import annotations
 import atexit
 import os
 import sys
+import threading
 import warnings
 import weakref
 from typing import Any
@@ -29,10 +30,9 @@ class Program:
     def __init__(self, debug: bool, **options: Any) -> None:
         self.debug = debug
         self.context = _core.Context(_error_for, _hear, warns=not debug, **options)
-        self.borrowed: list[Any] = []  # arrays that launches may still use, after a wait was interrupted
-        self.plumbing: dict[
-            Any, Any
-        ] = {}  # the bindings of fills and copies, and other state that ends with the program
+        # Arrays that launches may still use, after a wait was interrupted. They outlast even Python's exit.
+        self.borrowed: list[Any] = self.context.borrowed()
+        self.plumbing: dict[Any, Any] = {}  # the bindings of fills and copies, and all else that ends with the program
         self.kernels: weakref.WeakSet[Any] = weakref.WeakSet()
         self._loaded: weakref.WeakValueDictionary[str, _core.Kernel] = weakref.WeakValueDictionary()
         self.process = os.getpid()
@@ -61,6 +61,7 @@ def _hear(text: str, file: str | None, line: int) -> None:
 
 
 _running: Program | None = None
+_starting = threading.Lock()  # for a program that does without ti.init
 
 
 def start(debug: bool = False, fp: Any = dtypes.f32, ip: Any = dtypes.i32, **options: Any) -> None:
@@ -72,7 +73,9 @@ def start(debug: bool = False, fp: Any = dtypes.f32, ip: Any = dtypes.i32, **opt
 
 def running() -> Program:
     if _running is None:
-        start()
+        with _starting:
+            if _running is None:
+                start()
     assert _running is not None
     return _running
 
@@ -114,19 +117,19 @@ def explain() -> dict[str, Any]:
     return explained
 
 
+def _ends_by_interrupt() -> bool:
+    """At a prompt, the last exception is not what ends the process."""
+    return isinstance(getattr(sys, "last_value", None), KeyboardInterrupt) and not hasattr(sys, "ps1")
+
+
 @atexit.register
 def _finish() -> None:
-    # Whoever pressed Ctrl-C does not want to wait.
-    if (
-        _running is None
-        or _running.process != os.getpid()
-        or isinstance(getattr(sys, "last_value", None), KeyboardInterrupt)
-    ):
+    if _running is None or _running.process != os.getpid():
         return
     try:
-        sync()
-    except Exception as error:  # noqa: BLE001
-        # An exception from an exit handler leaves the exit status at 0.
-        print(f"{type(error).__name__}: {error}", file=sys.stderr, flush=True)
-        sys.stdout.flush()
-        os._exit(1)
+        # Whoever pressed Ctrl-C does not want to wait.
+        if not _ends_by_interrupt():
+            sync()
+    except (Exception, KeyboardInterrupt) as error:  # noqa: BLE001
+        _core.fail_at_exit()
+        print(f"{type(error).__name__}: {error}".removesuffix(": "), file=sys.stderr)

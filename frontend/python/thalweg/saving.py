@@ -7,7 +7,6 @@ from pathlib import Path
 from types import MethodType
 from typing import Any
 
-from . import program
 from .arrays import ArrayKind, Ndarray, NdarrayType
 from .borrowing import as_array, kind_of
 from .dtypes import cook
@@ -17,6 +16,14 @@ from .functions import is_template
 from .kernels import Kernel
 from .snode import SNode
 from .writer import Names, Writer
+
+
+class _FileWriter(Writer):
+    """A saved file goes to other machines, so its source positions leave the folders out."""
+
+    def emit(self, line: str) -> None:
+        self.position = (os.path.basename(self.position[0]), *self.position[1:])
+        super().emit(line)
 
 
 class Module:
@@ -77,8 +84,6 @@ class Module:
         self._kernels.append((name, kernel, specifics))
 
     def text(self) -> str:
-        from .translate.entry import translate
-
         names, fields = self._names.copy(), dict(self._fields)
 
         # Every name is used once in the module, so that no local hides a field that is met later.
@@ -92,9 +97,8 @@ class Module:
                 raise TaichiRuntimeTypeError("a saved kernel can have an ndarray only as an argument")
             return name_place(field.snode, hint)
 
-        debug = program.running().debug
         kernels = [
-            translate(kernel, specifics, debug, Writer(names, name_field), name).text
+            kernel._translate(specifics, _FileWriter(names, name_field), name).text
             for name, kernel, specifics in self._kernels
         ]
         tops = dict.fromkeys(place._top() for place in list(fields))

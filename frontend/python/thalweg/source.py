@@ -3,16 +3,27 @@
 from __future__ import annotations
 
 import ast
+import itertools
 import linecache
+import os
+import re
+import stat
 import sys
 import warnings
+import weakref
 from collections.abc import Iterator
 from functools import lru_cache
+from importlib.util import decode_source
+from pathlib import Path
 from types import CodeType, FunctionType
 
 from .errors import TaichiSyntaxError
 
 _HISTORY_LINES = 2000
+_LONGEST_WITH_REPEAT = 100
+
+# The lines first seen for a function's code, in case it is decorated again after its file has been edited.
+_lines_by_code: dict[int, list[str]] = {}
 
 
 class Source:
@@ -21,10 +32,10 @@ class Source:
     def __init__(self, function: FunctionType) -> None:
         self.code = function.__code__
         self.file = self.code.co_filename
-        linecache.checkcache(self.file)
-        self.lines = linecache.getlines(self.file, function.__globals__)
-        if not self.lines or self.file.startswith("<"):
-            self.lines = _typed(self.code, "".join(self.lines)) or self.lines
+        if id(self.code) not in _lines_by_code:
+            _lines_by_code[id(self.code)] = _find_lines(function)
+            weakref.finalize(self.code, _lines_by_code.pop, id(self.code)).atexit = False
+        self.lines = _lines_by_code[id(self.code)]
 
     def definition(self) -> ast.FunctionDef:
         found = _definitions("".join(self.lines)).get((self.code.co_name, self.code.co_firstlineno))
@@ -42,6 +53,18 @@ class Source:
         before, marked = line[: node.col_offset].decode(), line[node.col_offset : end].decode()
         marks = " " * len(before.lstrip()) + "^" * len(marked)
         return f'File "{self.file}", line {node.lineno}, in {name}:\n    {line.decode().lstrip()}\n    {marks}\n'
+
+
+def _find_lines(function: FunctionType) -> list[str]:
+    code = function.__code__
+    linecache.checkcache(code.co_filename)
+    lines = linecache.getlines(code.co_filename, function.__globals__)
+    if lines and not code.co_filename.startswith("<"):
+        return lines
+    # Later Pythons keep what was typed at their prompt by its code.
+    if not lines and hasattr(linecache, "_getlines_from_code"):
+        lines = linecache._getlines_from_code(code)
+    return _typed(code, "".join(lines)) or lines
 
 
 def _compiled(text: str, flags: int = 0) -> object:
@@ -77,28 +100,55 @@ def _holds(outer: object, code: CodeType) -> bool:
     )
 
 
-def _candidates() -> Iterator[str]:
-    """Texts that may be being run: `python -c`'s, a caller's string as in `exec` and consoles, and the last lines typed."""
+def _read(file: str | int) -> str:
+    """All of a regular file, which is left where it was; otherwise nothing."""
+    try:
+        status = os.stat(file)
+        if not stat.S_ISREG(status.st_mode):
+            return ""
+        return decode_source(os.pread(file, status.st_size, 0) if isinstance(file, int) else Path(file).read_bytes())
+    except (OSError, SyntaxError, ValueError):
+        return ""
+
+
+def _strings_in_use() -> Iterator[str]:
+    """`python -c`'s, and a caller's as in `exec` and consoles. Some name a file that has been read for `exec`."""
     yield from sys.orig_argv
     frame = sys._getframe().f_back
     while frame:
-        yield from [
-            each for each in list(frame.f_locals.values()) + list(frame.f_code.co_consts) if isinstance(each, str)
-        ]
+        for each in [*frame.f_locals.values(), *frame.f_code.co_consts, *frame.f_globals.values()]:
+            if issubclass(type(each), str):
+                yield _read(each) if each.endswith(".py") and "\n" not in each else each
         frame = frame.f_back
+
+
+def _statements_in_history() -> Iterator[str]:
+    """Texts that end with the last line typed."""
     if readline := sys.modules.get("readline"):
-        last, text = readline.get_current_history_length(), ""
+        last, lines = readline.get_current_history_length(), list[str]()
         for number in range(last, max(last - _HISTORY_LINES, 0), -1):
-            text = f"{readline.get_history_item(number)}\n{text}"
-            if not text[0].isspace():
-                yield text
+            lines.insert(0, readline.get_history_item(number) or "")
+            if lines[0][:1].strip():
+                yield "\n".join(lines)
+                # The history leaves out a line that repeats the one before.
+                if len(lines) < _LONGEST_WITH_REPEAT:
+                    yield from ("\n".join(lines[: k + 1] + lines[k:]) for k in range(len(lines)))
+
+
+def _statements_in_input() -> Iterator[str]:
+    """Standard input as a whole, and as a prompt would cut it up."""
+    text = _read(0)
+    yield text
+    for paragraph in text.split("\n\n"):
+        yield from (paragraph[start.start() :] for start in re.finditer(r"^\S", paragraph, re.MULTILINE))
 
 
 def _typed(code: CodeType, known: str) -> list[str]:
     """A text counts only if it compiles to the very same code."""
-    if known and _holds(_compiled(known), code):
-        return []
-    for text in _candidates():
+    candidates = [[known], _strings_in_use(), _statements_in_history()]
+    if code.co_filename.startswith("<stdin"):
+        candidates.append(_statements_in_input())
+    for text in itertools.chain(*candidates):
         if f"def {code.co_name}" in text and _holds(_compiled(text), code):
             return [line + "\n" for line in text.split("\n")]
     return []

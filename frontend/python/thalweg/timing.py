@@ -10,9 +10,9 @@ from .program import sync
 
 
 def timeit(step: Callable[[], Any], repeat: int = 5, warmup: int = 3) -> float:
-    """The median seconds that `step` and its launches take, after `warmup` calls in which they are compiled and fused."""
-    if repeat < 1:
-        raise ValueError("repeat must be at least 1")
+    """The median seconds that `step` and its launches take, after `warmup` calls that compile and fuse them."""
+    if repeat < 1 or warmup < 0:
+        raise ValueError("repeat must be at least 1, and warmup at least 0")
     seconds = []
     for _ in range(warmup + repeat):
         sync()

@@ -10,7 +10,7 @@ from typing import Any
 
 from .. import scalar
 from ..arrays import ArrayArgument, ArrayKind, NdarrayType
-from ..compound import assemble, coerce, is_value_type, leaf_types, leaves
+from ..compound import as_annotated, assemble, coerce, is_value_type, leaf_types, leaves
 from ..dtypes import UNSIGNED, DataType, is_scalar_type, u1, u64
 from ..errors import TaichiSyntaxError, TaichiTypeError, UnsupportedError, lacks
 from ..functions import Definition, Func, is_template
@@ -35,10 +35,10 @@ def _result_type(definition: Definition) -> Any:
     return tuple(annotation) if isinstance(annotation, list) else annotation
 
 
-def _as_result(value: Any, of: Any) -> Any:
+def _as_result(value: Any, of: Any, convert: Callable[[Any, Any], Any] = coerce) -> Any:
     if isinstance(of, tuple):
-        return tuple(map(_as_result, unpack(value, len(of)), of))
-    return coerce(value, of) if is_value_type(of) else value
+        return tuple(_as_result(item, each, convert) for item, each in zip(unpack(value, len(of)), of))
+    return convert(value, of) if is_value_type(of) else value
 
 
 def _run_body(frame: Frame) -> Any:
@@ -64,7 +64,7 @@ class _Returns:
 
     def take(self, frame: Frame, value: Any) -> None:
         writer = self.writer
-        value = None if value is None else _as_result(value, self.of)
+        value = None if value is None else _as_result(value, self.of, as_annotated)
         if writer.depth == self.depth and not self.label:
             raise Jump("return", value)
         if any(loop.kind == "parallel" for loop in frame.loops):
@@ -104,7 +104,7 @@ def _argument(func: Func, name: str, value: Any) -> Any:
         annotation.check(ArrayKind(value.dtype, value._element, value._axes()), f"argument {name}")
         return value
     value = read(value)
-    return declare(coerce(value, annotation) if is_value_type(annotation) else value, name)
+    return declare(as_annotated(value, annotation) if is_value_type(annotation) else value, name)
 
 
 def inline(func: Func, arguments: dict[str, Any]) -> Any:

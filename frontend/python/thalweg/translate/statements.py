@@ -6,7 +6,7 @@ import ast
 from typing import Any
 
 from .. import ops, scalar
-from ..compound import Struct, coerce, is_value_type, leaves
+from ..compound import Struct, as_annotated, is_value_type, leaves
 from ..dtypes import u1
 from ..errors import TaichiSyntaxError, TaichiTypeError
 from ..matrix import Matrix
@@ -68,7 +68,7 @@ def _annotated(frame: Frame, node: ast.AnnAssign) -> None:
         raise TaichiTypeError(
             f"a variable's annotation must be a scalar, vector, matrix or struct type, not {annotation!r}"
         )
-    value = coerce(frame.value(node.value) if node.value else 0, annotation)
+    value = as_annotated(frame.value(node.value) if node.value else 0, annotation)
     if isinstance(node.target, ast.Name) and frame.scope_of(node.target.id) is not None:
         before = [scalar.dtype_of(each) for each in leaves(frame.visit(node.target))]
         if before != [each.dtype for each in leaves(value)]:
