@@ -28,7 +28,7 @@ run: $(BUILD)/examples/smoke $(CLI)
 	$< docs/examples/smoke.tw $(BUILD)/smoke.png
 
 # Each program is given the cases that it has. One that neither has goes to the first, which refuses it.
-PYTHON_CASES := chain heat fdtd cg smoke mpm cloth nbody launch import first-step
+PYTHON_CASES := $(basename $(notdir $(wildcard perf/workloads/*.py))) launch import first-step
 C_CASES := $(filter-out $(filter-out chain heat cg launch,$(PYTHON_CASES)),$(CASES))
 perf: $(PERF) python
 	$(if $(CASES),$(if $(C_CASES),,@:)) $< --json $(BUILD)/perf.json $(C_CASES)

@@ -1,0 +1,49 @@
+"""What runs in a side's own process: one workload on async Thalweg, sync Thalweg or Taichi."""
+
+import importlib
+import os
+import runpy
+import sys
+import time
+from types import SimpleNamespace
+
+_held = SimpleNamespace(ti=None, step=None, result=None)
+
+
+def start(side, threads, cache):
+    """Returns the process's id."""
+    with open(os.devnull, "w") as nowhere:  # for Taichi's banner
+        os.dup2(nowhere.fileno(), sys.stdout.fileno())
+    ti = _held.ti = importlib.import_module("taichi" if side == "taichi" else "thalweg")
+    options = {"async_mode": False} if side == "sync" else {}
+    ti.init(arch=ti.cpu, cpu_max_num_threads=threads, offline_cache_file_path=cache, **options)
+    return os.getpid()
+
+
+def build(path, is_small):
+    """Returns the seconds that it took."""
+    workload = runpy.run_path(path)
+    began = time.perf_counter()
+    _held.step, _held.result = workload["build"](_held.ti, workload["SMALL" if is_small else "SIZE"])
+    _held.ti.sync()
+    return time.perf_counter() - began
+
+
+def counts():
+    """Taichi has none."""
+    return _held.ti.stats() if _held.ti.__name__ == "thalweg" else {}
+
+
+def take_steps(steps):
+    """Returns the seconds of one step, and what all of them added to the counts."""
+    before = counts()
+    began = time.perf_counter()
+    for _ in range(steps):
+        _held.step()
+        _held.ti.sync()
+    seconds = time.perf_counter() - began
+    return seconds / steps, {name: count - before[name] for name, count in counts().items()}
+
+
+def result():
+    return _held.result()
