@@ -1,0 +1,56 @@
+"""The Python examples of the documentation, at small sizes."""
+
+import re
+import runpy
+from pathlib import Path
+
+import numpy as np
+import pytest
+import thalweg as ti
+from PIL import Image
+from processes import ROOT, python, run, script
+
+EXAMPLES = ROOT / "docs" / "examples"
+
+
+def picture(name, folder):
+    output = python(EXAMPLES / f"{name}.py", folder / "out.png", "48", timeout=60).stdout
+    pixels = np.asarray(Image.open(folder / "out.png"))
+    assert pixels.shape == (48, 48, 3)
+    return pixels, output
+
+
+def test_newton_has_a_colour_around_each_root(tmp_path):
+    pixels, _ = picture("newton", tmp_path)
+    assert [pixels[place].argmax() for place in ((24, 40), (10, 16), (37, 16))] == [0, 1, 2]
+
+
+def test_coral_grows_and_fuses(tmp_path):
+    pixels, output = picture("coral", tmp_path)
+    seeded = 3 * 8 * 8
+    assert seeded < (pixels[..., 0] > 128).sum() < 0.9 * 48 * 48
+    launches, tasks = map(int, re.findall(r"\d+", output))
+    assert tasks < launches
+
+
+def test_c_runs_what_python_saved(tmp_path, start):
+    python(EXAMPLES / "orbits.py", cwd=tmp_path)
+    archive = Path(ti.__file__).parents[2] / "libthalweg.a"
+    libraries = ["-lhwloc", "-lxxhash", "-lpthread", "-ldl", "-lm"]
+    run("cc", EXAMPLES / "orbits.c", f"-I{ROOT / 'include'}", archive, *libraries, "-o", tmp_path / "orbits")
+    _, energy, _, x, y = run(tmp_path / "orbits", cwd=tmp_path, timeout=60).stdout.split()
+
+    orbits = runpy.run_path(str(EXAMPLES / "orbits.py"))
+    orbits["seed"]()
+    for _ in range(1000):
+        orbits["advance"](0.01)
+    assert np.float32([energy, x, y]).tolist() == [orbits["energy"](), *orbits["position"][0]]
+    assert float(energy) == pytest.approx(-np.log(2) / 2, rel=1e-3)
+
+
+def test_the_getting_started_page_runs(tmp_path):
+    """Its blocks make one program, and each `# prints` comment is a line of the output."""
+    text = "".join(re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "python.md").read_text(), re.DOTALL))
+    lines = python(script(tmp_path, text), cwd=tmp_path, timeout=60).stdout.splitlines()
+    promised = re.findall(r"# prints (.*)", text)
+    assert promised and [line for line in lines if line in promised] == promised
