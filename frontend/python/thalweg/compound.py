@@ -5,7 +5,8 @@ from __future__ import annotations
 import math
 import operator
 import sys
-from collections.abc import Iterator
+import warnings
+from collections.abc import Iterable, Iterator
 from types import MethodType
 from typing import Any
 
@@ -46,7 +47,7 @@ class MatrixType:
     def __call__(self, *args: Any) -> Matrix:
         """Takes one scalar for all entries, or scalars, vectors and rows that make them up."""
         shape = self.get_shape()
-        entries = [each for arg in args for each in ([arg] if scalar.is_scalar(arg) else _entries(arg))]
+        entries = [each for arg in args for each in ([arg] if scalar.is_scalar(arg) else entries_of(arg))]
         if len(args) == 1 and scalar.is_scalar(args[0]):
             entries *= math.prod(shape)
         if len(entries) != math.prod(shape):
@@ -67,14 +68,27 @@ class MatrixType:
         return f"ti.types.{'vector' if self.ndim == 1 else 'matrix'}({', '.join(map(str, self.shape))}, {self._dtype})"
 
 
-def _entries(value: Any) -> list[Any]:
+def entries_of(value: Any) -> list[Any]:
     """With no promotion on the way, which could lose digits."""
     if isinstance(value, (list, tuple)):
-        return [each for item in value for each in ([item] if scalar.is_scalar(item) else _entries(item))]
+        return [each for item in value for each in ([item] if scalar.is_scalar(item) else entries_of(item))]
     return matrix.as_matrix(value).entries
 
 
-class Struct:
+class _StructClass(type):
+    """Holds `ti.Struct.field`, where it does not hide a member of that name."""
+
+    def field(cls, members: dict[str, Any], methods: dict[str, Any] | None = None, *args: Any, **options: Any) -> Any:
+        return StructType(members, methods or {}).field(*args, **options)
+
+
+def _check_names(names: Iterable[str]) -> None:
+    for name in names:
+        if name in ("entries", "items", "keys", "methods", "to_dict"):
+            raise TaichiSyntaxError(f"a member cannot be named {name}, which is an attribute of every struct")
+
+
+class Struct(metaclass=_StructClass):
     """Named members: scalars, matrices and structs."""
 
     entries: dict[str, Any]
@@ -92,6 +106,7 @@ class Struct:
             else value
             for name, value in dict(*args, **members).items()
         }
+        _check_names(self.entries)
 
     def _with(self, entries: dict[str, Any]) -> Struct:
         return make_struct(entries, self.methods)
@@ -105,10 +120,10 @@ class Struct:
         return self.entries.items()
 
     def __getattr__(self, name: str) -> Any:
+        if name in self.__dict__.get("entries", ()):
+            return self[name]
         if name.startswith("__") or name in ("entries", "methods"):
             raise AttributeError(name)
-        if name in self.entries:
-            return self[name]
         if name not in self.methods:
             raise AttributeError(f"the struct has no member {name}; it has {', '.join(self.entries)}")
         method = self.methods[name]
@@ -153,10 +168,6 @@ class Struct:
     def __repr__(self) -> str:
         return repr(self.to_dict())
 
-    @classmethod
-    def field(cls, members: dict[str, Any], methods: dict[str, Any] | None = None, *args: Any, **options: Any) -> Any:
-        return StructType(members, methods or {}).field(*args, **options)
-
 
 def make_struct(entries: dict[str, Any], methods: dict[str, Any]) -> Struct:
     made = object.__new__(Struct)
@@ -177,6 +188,7 @@ def members_of(value: Any, names: list[str]) -> dict[str, Any]:
 
 class StructType:
     def __init__(self, members: dict[str, Any], methods: dict[str, Any]) -> None:
+        _check_names(members)
         for name, member in members.items():
             if not is_value_type(member):
                 raise TaichiTypeError(
@@ -227,8 +239,15 @@ def coerce(value: Any, to: Any) -> Any:
 
 
 def as_annotated(value: Any, to: Any) -> Any:
-    """For a ti.func's argument or result, or a variable. As in Taichi, a scalar type casts each entry of a matrix."""
+    """As in Taichi, a scalar type casts each entry of a matrix."""
     return value.cast(to) if isinstance(value, Matrix) and is_scalar_type(to) else coerce(value, to)
+
+
+def as_passed(value: Any, to: Any) -> Any:
+    """For an inlined function's argument or result. As in Taichi, a matrix type checks the shape and casts nothing."""
+    if isinstance(value, Matrix) and isinstance(to, MatrixType) and (value.n, value.m) == (to.n, to.m):
+        return value if value.shape == to.shape else value.reshaped(to.get_shape())
+    return as_annotated(value, to)
 
 
 def leaves(value: Any) -> list[Any]:
@@ -268,6 +287,11 @@ def dataclass(cls: type) -> Any:
     for name in members:
         if hasattr(cls, name):
             raise TaichiSyntaxError(f"member {name} of {cls.__name__} has a default value, which a ti.dataclass cannot")
+    for name, each in vars(cls).items():
+        if name.startswith("__") and name.endswith("__") and callable(each) and not name.startswith("__annotate"):
+            warnings.warn(
+                f"{name} of {cls.__name__} is never called: a ti.dataclass has no special methods", stacklevel=2
+            )
     return StructType(
         members,
         {name: each for name, each in vars(cls).items() if not name.startswith("__") and hasattr(each, "__get__")},

@@ -33,9 +33,12 @@ gpu = [cuda, metal, vulkan, opengl, dx11, dx12, gles, amdgpu]
 
 TRACE, DEBUG, INFO, WARN, ERROR, CRITICAL = "trace", "debug", "info", "warn", "error", "critical"
 
+_TAICHI_VERSION = (1, 7, 4)
+
 # Options that tune Taichi's compiler or its memory, and change no result.
 _HINTS = frozenset(
-    """advanced_optimization auto_mesh_local cache_loop_invariant_global_vars cfg_optimization constant_folding
+    """ad_stack_size default_ad_stack_size vk_api_version
+    advanced_optimization auto_mesh_local cache_loop_invariant_global_vars cfg_optimization constant_folding
     cpu_block_dim_adaptive cuda_stack_limit default_cpu_block_dim default_gpu_block_dim demote_dense_struct_fors
     detect_read_only device_memory_GB device_memory_fraction dynamic_index external_optimization_level flatten_if
     force_scalarize_matrix gpu_max_reg half2_vectorization log_level lower_access make_block_local
@@ -57,7 +60,10 @@ def _check_others(options: dict[str, Any]) -> None:
             warnings.warn(lacks(f"{name} option, which has no effect"), stacklevel=3)
         elif name == "short_circuit_operators" and not value:
             raise UnsupportedError(lacks("short_circuit_operators=False"))
-        elif name not in _REPORTS | _HINTS | {"short_circuit_operators", "require_version"}:
+        elif name == "require_version":
+            if value is not None and not (1,) <= tuple(map(int, value.split(".")[:3])) <= _TAICHI_VERSION:
+                raise TaichiRuntimeError(f"the program requires Taichi {value}, but Thalweg stands in for 1.7.4")
+        elif name not in _REPORTS | _HINTS | {"short_circuit_operators"}:
             raise KeyError(f"ti.init has no option {name}")
 
 
@@ -77,6 +83,19 @@ def _choose(arch: Any, enable_fallback: bool) -> None:
     warnings.warn(f"Thalweg has {absent} here, so it falls back to the CPU", stacklevel=3)
 
 
+def _setting(name: str, given: Any, default: Any, choices: dict[int, Any] | None = None) -> Any:
+    """As in Taichi, an option that is not given may come from the environment."""
+    variable = f"TI_{name.upper()}"
+    text = os.environ.get(variable)
+    if given is not None or not text:
+        return default if given is None else given
+    try:
+        return choices[int(text)] if choices else int(text)
+    except (KeyError, ValueError):
+        wanted = " or ".join(map(str, choices)) if choices else "an integer"
+        raise TaichiRuntimeError(f"{variable} is {text!r}, but must be {wanted}") from None
+
+
 def init(
     arch: Any = None,
     default_fp: Any = None,
@@ -84,30 +103,32 @@ def init(
     *,
     async_mode: bool = True,
     enable_fallback: bool = True,
-    debug: bool = False,
-    check_out_of_bound: bool = False,
-    fast_math: bool = True,
-    random_seed: int = 0,
-    cpu_max_num_threads: int = 0,
+    debug: bool | None = None,
+    check_out_of_bound: bool | None = None,
+    fast_math: bool | None = None,
+    random_seed: int | None = None,
+    cpu_max_num_threads: int | None = None,
     offline_cache_file_path: str | os.PathLike[str] | None = None,
     force_passes: bool = False,
     **options: Any,
 ) -> None:
     """Starts a program, after finishing the last one and freeing its fields."""
     _check_others(options)
+    default_fp = _setting("default_fp", default_fp, None, {32: dtypes.f32, 64: dtypes.f64})
+    default_ip = _setting("default_ip", default_ip, None, {32: dtypes.i32, 64: dtypes.i64})
     if default_fp not in (None, float, dtypes.f32, dtypes.f64):
         raise TaichiTypeError(f"default_fp must be ti.f32 or ti.f64, not {default_fp!r}")
     if default_ip not in (None, int, dtypes.i32, dtypes.i64):
         raise TaichiTypeError(f"default_ip must be ti.i32 or ti.i64, not {default_ip!r}")
     _choose(arch, enable_fallback)
     program.start(
-        bool(debug or check_out_of_bound) or os.environ.get("TI_DEBUG") == "1",
+        bool(_setting("debug", debug, False) or _setting("check_out_of_bound", check_out_of_bound, False)),
         dtypes.f64 if default_fp is dtypes.f64 else dtypes.f32,
         dtypes.i64 if default_ip is dtypes.i64 else dtypes.i32,
         sync=not async_mode,
-        fast_math=bool(fast_math),
+        fast_math=bool(_setting("fast_math", fast_math, True)),
         force_passes=bool(force_passes),
-        seed=operator.index(random_seed),
-        threads=operator.index(cpu_max_num_threads),
+        seed=operator.index(_setting("random_seed", random_seed, 0)),
+        threads=operator.index(_setting("cpu_max_num_threads", cpu_max_num_threads, 0)),
         cache=None if offline_cache_file_path is None else os.fspath(offline_cache_file_path),
     )

@@ -50,6 +50,11 @@ class Field:
 
     dual = grad
 
+    def to_paddle(self, *args: Any, **options: Any) -> Any:
+        raise UnsupportedError(lacks("Paddle tensors (to_paddle and from_paddle)"))
+
+    from_paddle = to_paddle
+
 
 class DenseField(Field, Storage):
     def __init__(self, dtype: DataType, element: Shape, name: str) -> None:
@@ -213,6 +218,8 @@ def make_field(
         raise TaichiSyntaxError("a field cannot be created inside a kernel")
     if needs_grad or needs_dual:
         raise UnsupportedError(lacks("automatic differentiation (needs_grad and needs_dual)"))
+    if not isinstance(layout, Layout):
+        raise TypeError(f"layout must be ti.Layout.AOS or ti.Layout.SOA, not {layout!r}")
     made = (MatrixField if element else ScalarField)(dtype, as_shape(element), name)
     if shape is None:
         if offset is not None or order is not None:

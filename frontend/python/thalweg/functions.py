@@ -10,7 +10,7 @@ from functools import cached_property
 from types import FunctionType, MethodType
 from typing import Any
 
-from .errors import TaichiSyntaxError
+from .errors import TaichiCompilationError, TaichiSyntaxError
 from .source import Source
 from .types import template
 from .writer import active, tracing
@@ -28,6 +28,8 @@ class Definition:
             raise TaichiSyntaxError(
                 f"only a plain function can be a kernel or a ti.func, not {function!r}; put @staticmethod and the like above it"
             )
+        if inspect.iscoroutinefunction(function):
+            raise TaichiSyntaxError(f"{function.__name__} is async, which a kernel or a ti.func cannot be")
         functools.update_wrapper(self, function)  # type: ignore[arg-type]
         self._function = function
         self._source = Source(function)
@@ -39,10 +41,23 @@ class Definition:
         frame = sys._getframe()
         while frame.f_back and frame.f_globals is not self._function.__globals__:
             frame = frame.f_back
-        for name, annotation in annotations.items():
-            if isinstance(annotation, str):
-                annotations[name] = eval(annotation, self._function.__globals__, frame.f_locals)
-        return annotations
+        texts = {name: each for name, each in annotations.items() if isinstance(each, str)}
+        if not texts:
+            return annotations
+        # The class that is being defined does not exist yet. A value of it is passed as with no annotation.
+        names = dict(frame.f_locals) | {self._class_name: None}
+        while frame.f_back and "__qualname__" in frame.f_locals:
+            frame = frame.f_back
+            names = dict(frame.f_locals) | names
+        return annotations | {name: eval(text, self._function.__globals__, names) for name, text in texts.items()}
+
+    @property
+    def _class_name(self) -> str:
+        """Empty, unless it is defined in a class."""
+        return self._function.__qualname__.rpartition(".")[0].rpartition(".")[2].removeprefix("<locals>")
+
+    def _is_method(self, first: str) -> bool:
+        return first == "self" or bool(self._class_name)
 
     @cached_property
     def _signature(self) -> inspect.Signature:
@@ -52,9 +67,12 @@ class Definition:
         """A method's first parameter is a template."""
         if name in self._annotations:
             return self._annotations[name]
-        owner = self._function.__qualname__.rpartition(".")[0]
-        is_method = name == "self" or (name == "cls" and owner and not owner.endswith("<locals>"))
-        return template() if is_method and name == next(iter(self._signature.parameters)) else None
+        return template() if name == next(iter(self._signature.parameters), "") and self._is_method(name) else None
+
+    def _mistake(self, message: str) -> TaichiCompilationError:
+        return TaichiSyntaxError(
+            "\n" + self._source.place(self._source.definition(), self._function.__name__) + message
+        )
 
     def _bind(self, args: tuple[Any, ...], keywords: dict[str, Any]) -> dict[str, Any]:
         try:
@@ -73,6 +91,14 @@ class Func(Definition):
         super().__init__(function)
         self.runs_on_host = runs_on_host
         self.is_serial = is_serial
+        self._is_bound = False
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        """Python does not call this for a static method, whose first argument is passed by value."""
+        self._is_bound |= owner.__name__ == self._class_name
+
+    def _is_method(self, first: str) -> bool:
+        return first == "self" or self._is_bound
 
     def takes_reference(self, which: int | str) -> bool:
         names = list(self._signature.parameters)

@@ -13,7 +13,7 @@ import numpy as np
 
 from . import _core, borrowing, program, scalar
 from .arrays import Ndarray, NdarrayType
-from .compound import Struct, coerce, is_value_type, leaf_types, leaves
+from .compound import MatrixType, Struct, coerce, entries_of, is_value_type, leaf_types, leaves
 from .dtypes import DataType, cook, is_scalar_type, u1
 from .errors import MissingNameError, TaichiCompilationError, TaichiRuntimeTypeError, TaichiSyntaxError, lacks
 from .functions import Definition, is_template
@@ -80,11 +80,6 @@ class Kernel(_core.Launcher, Definition):
                 )
             found[name] = annotation
         return found
-
-    def _mistake(self, message: str) -> TaichiCompilationError:
-        return TaichiSyntaxError(
-            "\n" + self._source.place(self._source.definition(), self._function.__name__) + message
-        )
 
     def _forget(self, key: Hashable = None) -> None:
         self._drop_shortcuts()
@@ -186,8 +181,15 @@ class Kernel(_core.Launcher, Definition):
 
     @staticmethod
     def _scalars(value: Any, annotation: Any, label: str) -> list[Any]:
+        if scalar.is_scalar(value):
+            raise TaichiRuntimeTypeError(
+                f"{label} must be a vector, a matrix or a struct, not {scalar.describe(value)}"
+            )
         try:
             numbers = leaves(coerce(value, annotation))
+            if isinstance(annotation, MatrixType) and not annotation.dtype.is_float:
+                for each in entries_of(value):
+                    _number(each, annotation.dtype, f"each entry of {label}")
         except TaichiCompilationError as error:
             raise TaichiRuntimeTypeError(f"{label}: {error}") from None
         return [

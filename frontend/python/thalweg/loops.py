@@ -16,6 +16,8 @@ class ndrange:
     """Each argument is an axis's end, or its begin and end."""
 
     def __init__(self, *args: Any) -> None:
+        if any(isinstance(arg, matrix.Matrix) for arg in args):
+            raise TaichiTypeError("ti.ndrange takes no vector; for one axis to each component, write ti.ndrange(*v)")
         self.bounds = [(0, arg) if scalar.is_scalar(arg) else tuple(arg) for arg in args]
         for pair in self.bounds:
             if len(pair) != 2:

@@ -111,6 +111,10 @@ class Matrix(Operators):
         if len(self.entries) == 1:
             return self.entries[0]
         position = indices[0] if self.ndim == 1 else scalar.cast(indices[0], i32) * self.m + indices[1]
+        if self.ndim == 2 and current().checks_asserts:
+            # Or a column that is out of range would name an entry of another row, and go unreported.
+            column = scalar.cast(indices[1], i32)
+            position = scalar.operate("select", (column >= 0) & (column < self.m), position, -1)
         text = scalar.index_text(position)
         if self.storage:
             return Place(self._dtype(), f"{self.storage[0]}[{text}]", self.storage[1])
@@ -132,7 +136,7 @@ class Matrix(Operators):
         elif tracing():
             raise TaichiSyntaxError("a kernel can change only its own variables and fields, not a Python value")
         else:
-            self.entries[position] = value
+            self.entries[position] = _in_kind_of(entry, value)
 
     def _store_all(self, positions: Sequence[int], value: Any) -> None:
         values = [value] * len(positions) if scalar.is_scalar(value) else list(as_matrix(value).entries)
@@ -363,6 +367,12 @@ def convert(value: Any, dtype: DataType) -> Any:
         return scalar.cast(value, dtype)
     scalar.dtype_of(value)
     return dtype.convert(value)
+
+
+def _in_kind_of(old: Any, new: Any) -> Any:
+    """On the host too, an entry that is a float, an integer or a truth stays one."""
+    dtype = scalar.dtype_of(old)
+    return new if isinstance(new, Expr) else (float if dtype.is_float else bool if dtype is u1 else int)(new)
 
 
 def elementwise(function: Callable[..., Any], *operands: Any) -> Any:

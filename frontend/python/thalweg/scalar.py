@@ -47,6 +47,9 @@ class Expr(Operators):
             "it cannot index a Python list or be a static count; use ti.static, a ti.Vector or a field"
         )
 
+    def __hash__(self) -> int:
+        raise self._not_known("it cannot be in a set, or be a dict's key")
+
     def __repr__(self) -> str:
         return f"<a kernel's {self.dtype}>"
 
@@ -63,6 +66,8 @@ class Place(Expr):
 
     def written(self, value: Any) -> str:
         """The text of a value that goes into this place."""
+        if isinstance(value, (int, np.integer)) and not self.dtype.is_float and self.dtype.convert(value) != value:
+            lift(value)
         converted = cast(value, self.dtype)
         if not self.parameter:
             return converted.text

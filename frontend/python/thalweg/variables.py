@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
 from . import matrix, scalar
-from .compound import Struct, members_of
+from .compound import Struct, leaves, members_of
 from .errors import TaichiSyntaxError, TaichiTypeError
 from .matrix import Matrix
 from .scalar import Expr, Place
@@ -16,6 +17,22 @@ from .writer import current
 
 class Variables(list[Any]):
     """A list that a kernel has made a variable, so that its items may be places."""
+
+    def __init__(self, items: Iterable[Any]) -> None:
+        super().__init__(items)
+        self.depth = current().depth
+
+
+# Not their subclasses, such as text and named tuples, which would lose what they are.
+_PLAIN = (list, tuple, Variables)
+
+
+def _holds_place(value: Any) -> bool:
+    if type(value) in _PLAIN:
+        return any(map(_holds_place, value))
+    if isinstance(value, (Matrix, Struct)):
+        return any(map(_holds_place, leaves(value)))
+    return isinstance(value, Place)
 
 
 def read(value: Any) -> Any:
@@ -26,14 +43,16 @@ def read(value: Any) -> Any:
         return matrix.make([read(each) for each in value.entries], value.shape)
     if isinstance(value, Struct):
         return value._with({name: read(value[name]) for name in value.keys})
-    return [read(each) for each in value] if isinstance(value, Variables) else value
+    if isinstance(value, Variables):
+        return [read(each) for each in value]
+    return type(value)(map(read, value)) if type(value) in _PLAIN and _holds_place(value) else value
 
 
 def reserve(like: Any, hint: str) -> Any:
     """Zeroed variables for a value of this type. What is not made of numbers stands for itself."""
     if isinstance(like, Struct):
         return like._with({name: reserve(like[name], f"{hint}_{name}") for name in like.keys})
-    if isinstance(like, (list, tuple)):
+    if type(like) in _PLAIN:
         return Variables(reserve(each, hint) for each in like)
     if isinstance(like, dict):
         return {key: reserve(each, hint) for key, each in like.items()}
@@ -53,7 +72,7 @@ def declare(value: Any, hint: str) -> Any:
         place = Place(value.dtype, writer.names.fresh(hint))
         writer.emit(f"var {place.target} = {value.text}")
         return place
-    if isinstance(value, (list, tuple)):
+    if type(value) in _PLAIN:
         return Variables(declare(each, hint) for each in value)
     if isinstance(value, dict):
         return {key: declare(each, hint) for key, each in value.items()}

@@ -6,7 +6,7 @@ import ast
 import builtins
 from collections.abc import Callable
 from functools import partial
-from types import MethodType
+from types import BuiltinMethodType, MethodType
 from typing import Any
 
 from .. import loops, matrix, ops
@@ -14,10 +14,10 @@ from ..errors import TaichiCompilationError, TaichiSyntaxError
 from ..functions import Func
 from ..matrix import Matrix
 from ..scalar import Expr
-from ..variables import Variables
+from ..variables import Variables, read
 from .expressions import holds_expr, items_of
 from .frame import Frame, handles
-from .text import brace_format, kernel_print
+from .text import brace_format, kernel_print, pieces
 
 
 def _conversion(kind: type) -> Callable[..., Any]:
@@ -46,6 +46,10 @@ def _round(value: Any, *digits: Any) -> Any:
     return round(value, *digits)
 
 
+def _text(function: Callable[..., str]) -> Callable[..., Any]:
+    return lambda *args: pieces(*args) if args and holds_expr(args[0]) else function(*args)
+
+
 _IN_KERNELS: dict[Any, Callable[..., Any]] = {
     print: kernel_print,
     int: _conversion(int),
@@ -56,7 +60,11 @@ _IN_KERNELS: dict[Any, Callable[..., Any]] = {
     any: _truth("any"),
     all: _truth("all"),
     round: _round,
+    str: _text(str),
+    repr: _text(repr),
+    format: _text(format),
 }
+_RESIZING = ("append", "clear", "extend", "insert", "pop", "remove", "reverse", "sort")
 _BUILTINS = {id(builtin): own for builtin, own in _IN_KERNELS.items()}
 
 
@@ -67,8 +75,6 @@ def _known(value: Any) -> Any:
         )
     if isinstance(value, Matrix):
         return matrix.make([_known(each) for each in value.entries], value.shape)
-    if isinstance(value, (tuple, Variables)) and holds_expr(value):
-        return tuple(map(_known, value))
     return value.constant if isinstance(value, Expr) else value
 
 
@@ -78,21 +84,6 @@ def _static(frame: Frame, node: ast.Call) -> Any:
         return loops.static(*map(_known, items_of(frame, node.args)))
     finally:
         frame.writer.static -= 1
-
-
-def is_static(frame: Frame, node: ast.expr) -> bool:
-    return callee_of(frame, node) is loops.static
-
-
-def callee_of(frame: Frame, node: ast.expr) -> Any:
-    """What a call of a name or a dotted name calls, where finding that out writes nothing."""
-    if not isinstance(node, ast.Call):
-        return None
-    name = node.func
-    while isinstance(name, ast.Attribute):
-        name = name.value
-    is_plain = isinstance(name, ast.Name) and (name is node.func or isinstance(frame.visit(name), type(builtins)))
-    return frame.visit(node.func) if is_plain else None
 
 
 def _takes_reference(callee: Any, which: int | str) -> bool:
@@ -108,8 +99,12 @@ def _call(frame: Frame, node: ast.Call) -> Any:
     callee = frame.visit(node.func)
     if callee is loops.static:
         return _static(frame, node)
-    if getattr(callee, "__name__", None) == "format" and isinstance(getattr(callee, "__self__", None), str):
-        callee = partial(brace_format, callee.__self__)
+    owner = callee.__self__ if isinstance(callee, BuiltinMethodType) else None
+    if isinstance(owner, str) and callee.__name__ == "format":
+        callee = partial(brace_format, owner)
+    elif isinstance(owner, Variables) and callee.__name__ in _RESIZING and frame.writer.depth > owner.depth:
+        # Python would change the list now, once, however often the kernel comes this way.
+        raise TaichiSyntaxError(f"{callee.__name__} cannot be under an `if` or a loop, unless that is static")
     args: list[Any] = []
     for arg in node.args:
         by_reference = not isinstance(arg, ast.Starred) and _takes_reference(callee, len(args))
@@ -121,4 +116,6 @@ def _call(frame: Frame, node: ast.Call) -> Any:
         keywords |= value if keyword.arg is None else {keyword.arg: value}
     if callee is super and not args:
         args = [frame.look_up("__class__"), next(iter(frame.scopes[0].values()))]
-    return _BUILTINS.get(id(callee), callee)(*args, **keywords)
+    result = _BUILTINS.get(id(callee), callee)(*args, **keywords)
+    # A matrix's transpose, say, is a new value, though it is made of the same places.
+    return read(result) if isinstance(callee, MethodType) and isinstance(callee.__self__, Matrix) else result

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import struct
 import typing
 from collections.abc import Callable
@@ -10,7 +11,7 @@ from typing import Any
 
 from .. import scalar
 from ..arrays import ArrayArgument, ArrayKind, NdarrayType
-from ..compound import as_annotated, assemble, coerce, is_value_type, leaf_types, leaves
+from ..compound import as_annotated, as_passed, assemble, coerce, is_value_type, leaf_types, leaves
 from ..dtypes import UNSIGNED, DataType, is_scalar_type, u1, u64
 from ..errors import TaichiSyntaxError, TaichiTypeError, UnsupportedError, lacks
 from ..functions import Definition, Func, is_template
@@ -18,7 +19,7 @@ from ..scalar import Expr
 from ..storage import Cells
 from ..variables import assign, declare, read, reserve, unpack
 from ..writer import Parameter, Writer, active, current
-from . import loops, statements  # noqa: F401 (they register their handlers)
+from . import calls, loops, statements  # noqa: F401 (they register their handlers)
 from .frame import Frame, Jump
 
 if typing.TYPE_CHECKING:
@@ -53,30 +54,38 @@ def _run_body(frame: Frame) -> Any:
 # ---- Functions ----
 
 
+def _conversion(func: Func) -> Callable[[Any, Any], Any]:
+    return as_annotated if func.is_serial else as_passed
+
+
 class _Returns:
     """A return under a run-time condition sets variables, and leaves a block that is put around the function."""
 
-    def __init__(self, writer: Writer, of: Any) -> None:
-        self.writer, self.of, self.depth = writer, of, writer.depth
+    def __init__(self, writer: Writer, func: Func) -> None:
+        self.writer, self.of, self.depth = writer, _result_type(func), writer.depth
+        self.convert = _conversion(func)
         self.start = writer.gap()
         self.label = ""
         self.places: Any = None
 
     def take(self, frame: Frame, value: Any) -> None:
         writer = self.writer
-        value = None if value is None else _as_result(value, self.of, as_annotated)
-        if writer.depth == self.depth and not self.label:
+        is_only = writer.depth == self.depth and not self.label
+        value = None if value is None else _as_result(value, self.of, self.convert if is_only else as_annotated)
+        if is_only:
             raise Jump("return", value)
         if any(loop.kind == "parallel" for loop in frame.loops):
-            raise TaichiSyntaxError("a return cannot leave a parallel loop")
+            raise TaichiSyntaxError(
+                "a return cannot leave a parallel loop; put ti.loop_config(serialize=True) before the loop"
+            )
         if not self.label:
             with writer.into(self.start):
                 self.places = reserve(value, "result")
             self.label = writer.names.fresh("body")
             self.start.append(f"block {self.label} {{")
-        elif self.of is None and [scalar.dtype_of(a) for a in leaves(_tuple(value)) if a is not None] != [
-            b.dtype for b in leaves(_tuple(self.places)) if b is not None
-        ]:
+        elif (value is None) != (self.places is None):
+            raise TaichiSyntaxError("some of the function's returns have a value, and some have none")
+        elif self.of is None and _dtypes(value) != _dtypes(self.places):
             raise TaichiTypeError("this return's type differs from an earlier one's; annotate the function's result")
         assign(self.places, value)
         writer.emit(f"leave {self.label}")
@@ -90,8 +99,24 @@ class _Returns:
         return read(self.places)
 
 
-def _tuple(value: Any) -> Any:
-    return tuple(map(_tuple, value)) if isinstance(value, (list, tuple)) else value
+def _always_returns(body: list[ast.stmt]) -> bool:
+    """It errs toward yes: loops and static branches are taken to run."""
+
+    def returns(node: ast.stmt) -> bool:
+        if isinstance(node, ast.If):
+            is_static = isinstance(node.test, ast.Call) and ast.unparse(node.test.func).endswith("static")
+            return (any if is_static else all)(map(_always_returns, (node.body, node.orelse)))
+        if isinstance(node, ast.While):
+            return isinstance(node.test, ast.Constant) and bool(node.test.value)
+        return _always_returns(node.body) if isinstance(node, ast.For) else isinstance(node, ast.Return)
+
+    return any(map(returns, body))
+
+
+def _dtypes(value: Any) -> list[DataType]:
+    if isinstance(value, (list, tuple)):
+        return [dtype for each in value for dtype in _dtypes(each)]
+    return [scalar.dtype_of(each) for each in leaves(value) if scalar.is_scalar(each)]
 
 
 def _argument(func: Func, name: str, value: Any) -> Any:
@@ -104,7 +129,7 @@ def _argument(func: Func, name: str, value: Any) -> Any:
         annotation.check(ArrayKind(value.dtype, value._element, value._axes()), f"argument {name}")
         return value
     value = read(value)
-    return declare(as_annotated(value, annotation) if is_value_type(annotation) else value, name)
+    return declare(_conversion(func)(value, annotation) if is_value_type(annotation) else value, name)
 
 
 def inline(func: Func, arguments: dict[str, Any]) -> Any:
@@ -116,10 +141,13 @@ def inline(func: Func, arguments: dict[str, Any]) -> Any:
     writer.depth += func.is_serial
     try:
         names = {name: _argument(func, name, value) for name, value in arguments.items()}
-        returns = _Returns(writer, _result_type(func))
+        returns = _Returns(writer, func)
         frame = Frame(writer, func, returns.take)
         frame.scopes[0].update(names)
-        return returns.result(_run_body(frame))
+        returned = _run_body(frame)
+        if returns.places is not None and not func.is_serial and not _always_returns(func._source.definition().body):
+            raise func._mistake("the function can end without a return, but its other returns have a value")
+        return returns.result(returned)
     finally:
         writer.static = static
         writer.inlined -= 1

@@ -9,6 +9,7 @@ from functools import partial, reduce
 from typing import Any
 
 from .. import matrix, ops, scalar
+from ..compound import Struct
 from ..dtypes import promote, u1
 from ..errors import TaichiSyntaxError, TaichiTypeError
 from ..fields import StructField
@@ -16,8 +17,9 @@ from ..matrix import Matrix
 from ..scalar import Expr
 from ..storage import Cells
 from ..variables import assign, read, reserve, unpack
+from ..writer import tracing
 from .frame import Frame, handles
-from .text import percent_format
+from .text import Text, percent_format
 
 BINARY: dict[type, Callable[[Any, Any], Any]] = {
     ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul, ast.Div: operator.truediv,
@@ -31,12 +33,24 @@ _UNARY: dict[type, Callable[[Any], Any]] = {ast.USub: operator.neg, ast.UAdd: op
 
 def holds_expr(value: Any) -> bool:
     """Whether Python does not know all of it."""
-    if isinstance(value, (Matrix, list, tuple)):
-        return any(map(holds_expr, value.entries if isinstance(value, Matrix) else value))
+    if isinstance(value, Text):
+        return True
+    if isinstance(value, (Matrix, Struct, list, tuple, dict)):
+        items = value.entries if isinstance(value, Matrix) else value.values() if isinstance(value, dict) else value
+        return any(map(holds_expr, items))
     return isinstance(value, Expr)
 
 
+def _refuse_fields(*values: Any) -> None:
+    if any(isinstance(each, (Cells, StructField)) for each in values):
+        raise TaichiTypeError("a field is not a value; index it, as in x[i] or x[None]")
+
+
 def condition(value: Any) -> Expr | bool:
+    if tracing():
+        _refuse_fields(value)
+    if isinstance(value, Struct):
+        raise TaichiTypeError("a struct is neither true nor false")
     if isinstance(value, Matrix) and len(value.entries) == 1:
         value = value.entries[0]
     return scalar.cast(value, u1) if isinstance(value, Expr) else bool(value)
@@ -90,7 +104,7 @@ def items_of(frame: Frame, nodes: list[ast.expr]) -> list[Any]:
 @handles(ast.Tuple, ast.List, ast.Set)
 def _display(frame: Frame, node: ast.Tuple | ast.List | ast.Set) -> Any:
     items = items_of(frame, node.elts)
-    return items if isinstance(node, ast.List) else tuple(items)
+    return items if isinstance(node, ast.List) else set(items) if isinstance(node, ast.Set) else tuple(items)
 
 
 @handles(ast.Dict)
@@ -132,6 +146,8 @@ def _comprehension(frame: Frame, node: ast.ListComp | ast.GeneratorExp | ast.Dic
 
 @handles(ast.Lambda)
 def _lambda(frame: Frame, node: ast.Lambda) -> Callable[..., Any]:
+    if node.args.defaults or node.args.vararg or node.args.kwarg or node.args.kwonlyargs or node.args.posonlyargs:
+        raise TaichiSyntaxError("a kernel's lambda takes only plain parameters")
     names, scopes = [each.arg for each in node.args.args], list(frame.scopes)
 
     def call(*args: Any) -> Any:
@@ -146,10 +162,13 @@ def _lambda(frame: Frame, node: ast.Lambda) -> Callable[..., Any]:
 def binary(op: ast.AST, a: Any, b: Any) -> Any:
     if isinstance(op, ast.Mod) and isinstance(a, str):
         return percent_format(a, b)
-    if isinstance(a, (Cells, StructField)) != isinstance(b, (Cells, StructField)) and not isinstance(
-        op, (ast.Eq, ast.NotEq)
-    ):
-        raise TaichiTypeError("a field is not a value; index it, as in x[i] or x[None]")
+    is_equality = isinstance(op, (ast.Eq, ast.NotEq))
+    if not is_equality or any(scalar.is_scalar(each) or isinstance(each, Matrix) for each in (a, b)):
+        _refuse_fields(a, b)
+    is_arithmetic = any(isinstance(each, (Expr, Matrix)) for each in (a, b))
+    is_compound = not is_arithmetic and any(holds_expr(each) or isinstance(each, Struct) for each in (a, b))
+    if is_equality and is_compound and a is not None and b is not None:
+        raise TaichiTypeError("a kernel compares scalars, vectors and matrices, but not tuples, structs or text")
     if any(isinstance(each, Expr) for each in (a, b)) and any(isinstance(each, matrix.SEQUENCES) for each in (a, b)):
         a, b = (Matrix(each) if isinstance(each, matrix.SEQUENCES) else each for each in (a, b))
     if isinstance(a, Expr) != isinstance(b, Expr) and not isinstance(a, Matrix) and not isinstance(b, Matrix):
@@ -168,7 +187,7 @@ def _unary(frame: Frame, node: ast.UnaryOp) -> Any:
     operand = frame.value(node.operand)
     if not isinstance(node.op, ast.Not):
         return _UNARY[type(node.op)](operand)
-    return matrix.operate("not", operand) if isinstance(operand, (Expr, Matrix)) else not operand
+    return matrix.operate("not", operand) if isinstance(operand, (Expr, Matrix)) else not condition(operand)
 
 
 def _compare(op: ast.cmpop, a: Any, b: Any) -> Any:
@@ -194,8 +213,10 @@ def _common_form(a: Any, b: Any) -> Any:
     """A value whose type can hold either."""
     if isinstance(a, (tuple, list)) and isinstance(b, (tuple, list)):
         return list(map(_common_form, a, unpack(b, len(a))))
+    if isinstance(a, Struct) and isinstance(b, Struct) and a.keys == b.keys:
+        return a._with({name: _common_form(a[name], b[name]) for name in a.keys})
     if not all(isinstance(each, Matrix) or scalar.is_scalar(each) for each in (a, b)):
-        if a is not b and not hasattr(a, "entries"):
+        if a is not b:
             raise TaichiTypeError(
                 f"a kernel cannot choose {scalar.describe(a)} at run time; put the condition in ti.static"
             )
@@ -221,7 +242,7 @@ def choose(frame: Frame, test: Expr, first: Callable[[], Any], second: Callable[
 
 @handles(ast.IfExp)
 def _conditional(frame: Frame, node: ast.IfExp) -> Any:
-    test = condition(frame.value(node.test))
+    test = (bool if frame.is_static(node.test) else condition)(frame.value(node.test))
     if not isinstance(test, Expr):
         return frame.value(node.body if test else node.orelse)
     return choose(frame, test, partial(frame.value, node.body), partial(frame.value, node.orelse))

@@ -8,10 +8,12 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import pairwise
+from types import ModuleType
 from typing import Any
 
 from .. import errors
 from ..functions import Definition
+from ..loops import static
 from ..variables import read
 from ..writer import Writer
 
@@ -21,7 +23,7 @@ HANDLERS: dict[type, Handler] = {}
 _NAMES = {
     "Try": "try", "TryStar": "try", "Raise": "raise", "With": "with", "Import": "import", "ImportFrom": "import",
     "FunctionDef": "a nested def", "ClassDef": "class", "Global": "global", "Nonlocal": "nonlocal", "Delete": "del",
-    "Match": "match", "Yield": "yield", "YieldFrom": "yield", "Await": "await",
+    "SetComp": "a set comprehension", "AsyncFor": "async", "AsyncWith": "async", "Match": "match", "Yield": "yield", "YieldFrom": "yield", "Await": "await",
 }  # fmt: skip
 _KINDS = [
     (NameError, errors.TaichiNameError),
@@ -132,6 +134,19 @@ class Frame:
 
     def value(self, node: ast.expr) -> Any:
         return read(self.visit(node))
+
+    def callee_of(self, node: ast.expr) -> Any:
+        """What a call of a name or a dotted name calls, where finding that out writes nothing."""
+        if not isinstance(node, ast.Call):
+            return None
+        name = node.func
+        while isinstance(name, ast.Attribute):
+            name = name.value
+        is_plain = isinstance(name, ast.Name) and (name is node.func or isinstance(self.visit(name), ModuleType))
+        return self.visit(node.func) if is_plain else None
+
+    def is_static(self, node: ast.expr) -> bool:
+        return self.callee_of(node) is static
 
     def run(self, statements: list[ast.stmt]) -> None:
         for statement in statements:

@@ -14,7 +14,6 @@ from ..scalar import Expr
 from ..snode import SNode
 from ..storage import Cells
 from ..variables import declare
-from .calls import callee_of, is_static
 from .expressions import bind_statically, condition, items_of
 from .frame import Frame, Jump, handles
 
@@ -65,14 +64,14 @@ def _space_text(space: Any, hint: str) -> tuple[str, list[Any]]:
 
 
 def _cells_of(node: SNode) -> ndrange:
-    if not all(child._field for child in node._children) or any(child._offset for child in node._children):
-        raise UnsupportedError(lacks("loops over an inner SNode, or one with offsets; loop over a field"))
+    if any(place._offset for place in node._places()):
+        raise UnsupportedError(lacks("loops over an SNode with offsets; loop over a field"))
     return ndrange(*node.shape)
 
 
 def _space_of(frame: Frame, node: ast.expr) -> tuple[Any, bool]:
     """The space, and whether it is a plain range."""
-    if not isinstance(node, ast.Call) or callee_of(frame, node) is not range:
+    if not isinstance(node, ast.Call) or frame.callee_of(node) is not range:
         return frame.value(node), False
     bounds = items_of(frame, node.args)
     if len(bounds) not in (1, 2) or node.keywords:
@@ -90,7 +89,7 @@ def _for(frame: Frame, node: ast.For) -> None:
     for name in ast.walk(node.target):
         if isinstance(name, ast.Name) and name.id != "_" and frame.scope_of(name.id) is not None:
             raise TaichiSyntaxError(f"{name.id} is a variable already, so it cannot be a loop's index")
-    if is_static(frame, node.iter):
+    if frame.is_static(node.iter):
         _unroll(frame, node)
         return
     writer = frame.writer

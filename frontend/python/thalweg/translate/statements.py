@@ -12,10 +12,9 @@ from ..errors import TaichiSyntaxError, TaichiTypeError
 from ..matrix import Matrix
 from ..scalar import Expr, Place
 from ..variables import Variables, assign, declare, read, unpack
-from .calls import is_static
 from .expressions import binary, bind_statically, condition
 from .frame import Frame, handles
-from .text import Text, pieces
+from .text import pieces
 
 _ATOMIC = {ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul", ast.BitAnd: "and", ast.BitOr: "or", ast.BitXor: "xor"}
 
@@ -37,7 +36,7 @@ def _store(frame: Frame, target: ast.expr, value: Any) -> None:
     elif isinstance(target, ast.Name) and frame.scope_of(target.id) is None:
         if value is None:
             raise TaichiTypeError(f"there is no value to assign to {target.id}")
-        frame.scopes[-1][target.id] = value if isinstance(value, Text) else declare(value, target.id)
+        frame.scopes[-1][target.id] = declare(value, target.id)
     else:
         assign(frame.visit(target), value)
 
@@ -46,7 +45,7 @@ def _store(frame: Frame, target: ast.expr, value: Any) -> None:
 def _assign(frame: Frame, node: ast.Assign) -> None:
     value = frame.value(node.value)
     for target in node.targets:
-        if not is_static(frame, node.value):
+        if not frame.is_static(node.value):
             _store(frame, target, value)
             continue
         for name in ast.walk(target):
@@ -98,10 +97,10 @@ def _augmented(frame: Frame, node: ast.AugAssign) -> None:
 
 @handles(ast.If)
 def _if(frame: Frame, node: ast.If) -> None:
-    test = condition(frame.value(node.test))
-    if is_static(frame, node.test):
-        frame.run(node.body if test else node.orelse)
+    if frame.is_static(node.test):
+        frame.run_block(node.body if frame.value(node.test) else node.orelse)
         return
+    test = condition(frame.value(node.test))
     # A condition that Python knows still makes a block: its loops are serial, and its variables end with it.
     with frame.writer.braces(f"if {test.text}" if isinstance(test, Expr) else "if true"):
         frame.run_block(node.body if isinstance(test, Expr) or test else node.orelse)

@@ -69,12 +69,19 @@ def pieces(value: Any, spec: str = "") -> Text:
     if isinstance(value, Expr):
         return Text([_hole(value, spec)])
     if isinstance(value, (Matrix, list, tuple)):
-        return _joined([pieces(each, spec) for each in value], *("()" if isinstance(value, tuple) else "[]"))
-    if isinstance(value, Struct):
-        return _joined([f"{name!r}: " + pieces(value[name], spec) for name in value.keys], "{", "}")
+        return _joined([pieces(each, spec) for each in value], "[", "]")
+    if isinstance(value, (Struct, dict)):
+        names = value.keys if isinstance(value, Struct) else value
+        return _joined([f"{name!r}: " + pieces(value[name], spec) for name in names], "{", "}")
     if not spec and isinstance(value, (bool, np.bool_, float, np.floating)) and not current().static:
         return pieces(scalar.lift(value))
     return Text([format(value, spec.replace("i", "d").replace("u", "d"))])
+
+
+def _converted(value: Any, conversion: str | None) -> Any:
+    """`!r` and its kin. Numbers print one way only."""
+    is_numeric = scalar.is_scalar(value) or isinstance(value, (Matrix, Struct, list, tuple, dict))
+    return value if is_numeric else string.Formatter().convert_field(value, conversion)
 
 
 @handles(ast.JoinedStr)
@@ -87,16 +94,18 @@ def _formatted(frame: Frame, node: ast.FormattedValue) -> Text:
     value, spec = frame.value(node.value), frame.value(node.format_spec) if node.format_spec else ""
     if not isinstance(spec, str):
         raise TaichiTypeError("a format must be known before the kernel runs")
-    return pieces(repr(value) if node.conversion == ord("r") and isinstance(value, str) else value, spec)
+    return pieces(_converted(value, chr(node.conversion) if node.conversion > 0 else None), spec)
 
 
 def brace_format(template: str, *args: Any, **keywords: Any) -> str | Text:
     formatter, made, count = string.Formatter(), Text(), 0
-    for literal, name, spec, _ in formatter.parse(template):
+    for literal, name, spec, conversion in formatter.parse(template):
         made.append(literal)
         if name is not None:
-            made.extend(pieces(formatter.get_field(name or str(count), args, keywords)[0], spec or ""))
-            count += not name
+            is_numbered = name[:1] in ("", ".", "[")
+            value = formatter.get_field(str(count) * is_numbered + name, args, keywords)[0]
+            made.extend(pieces(_converted(value, conversion), spec or ""))
+            count += is_numbered
     return made.settled()
 
 
@@ -116,7 +125,8 @@ def percent_format(template: str, given: Any) -> str | Text:
     return made.settled()
 
 
-def kernel_print(*args: Any, sep: str = " ", end: str = "\n", flush: bool = False) -> None:
+def kernel_print(*args: Any, sep: str | None = None, end: str | None = None, flush: bool = False) -> None:
+    sep, end = " " if sep is None else sep, "\n" if end is None else end
     made = Text(each for k, arg in enumerate(args) for each in [*[sep] * (k > 0), *pieces(arg)])
     writer = current()
     writer.prints = True
