@@ -292,8 +292,7 @@ class Matrix(Operators):
 
     @staticmethod
     def diag(dim: int, val: Any) -> Matrix:
-        zero = scalar.cast(0, val.dtype) if isinstance(val, Expr) else 0
-        return Matrix([[val if i == j else zero for j in range(dim)] for i in range(dim)])
+        return Matrix([[val if i == j else 0 for j in range(dim)] for i in range(dim)])
 
     @staticmethod
     def rows(rows: Sequence[Any]) -> Matrix:

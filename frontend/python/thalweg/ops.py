@@ -9,7 +9,7 @@ from typing import Any
 
 from . import matrix, scalar
 from .compound import coerce
-from .dtypes import cook, is_scalar_type, u1
+from .dtypes import cook, defaults, is_scalar_type, promote, u1
 from .errors import TaichiSyntaxError, TaichiTypeError
 from .matrix import Matrix, elementwise, operate
 from .scalar import Place
@@ -101,7 +101,8 @@ def raw_mod(x1: Any, x2: Any) -> Any:
 
 
 def _like(x: Any, number: int) -> Any:
-    return elementwise(lambda each: matrix.convert(number, scalar.dtype_of(each)), x)
+    """As in Taichi, a narrow integer is widened to a literal's type."""
+    return elementwise(lambda each: matrix.convert(number, promote(scalar.dtype_of(each), defaults.ip)), x)
 
 
 def zero(x: Any) -> Any:

@@ -437,3 +437,12 @@ def literals_take_the_type_of_their_cell(ti):
 
     k()
     return x[None] == 0.1, n
+
+
+@gives([400, 400, 400])
+def zero_and_one_widen(ti):
+    @ti.kernel
+    def k(a: ti.u8) -> tuple[int, int, int]:
+        return ti.zero(a) + a + a, ti.one(a) * a + a, ti.Matrix.diag(2, a).trace()
+
+    return k(200)
