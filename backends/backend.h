@@ -8,11 +8,12 @@
 #include "sfg/lower/site.h"
 #include "sfg/plan/plan.h"
 
-/* A field's memory. */
+/* A field's memory. A run's buffers have a sparse tree, with no layout, in place of its fields. */
 typedef struct buffer {
   void *base;
   const ir_layout *layout; /* with real extents */
   const char *name;
+  void *tree;     /* of a sparse field: its tree's base */
   void *last_use; /* the back end's own; NULL at first */
 } buffer;
 
@@ -26,6 +27,7 @@ typedef struct backend_task {
 typedef struct binding {
   enum { BIND_WORD, BIND_BUFFER, BIND_TEMPORARY } kind;
   int at;
+  int member; /* where the buffer is a tree: 1 + the word that has the address of the field's own */
 } binding;
 
 /* That a step reads or writes a buffer. In the list of either, `other` is the other's number. */
@@ -39,7 +41,7 @@ enum { HOST_WRITE_BINDINGS = 3 };
 
 typedef struct step {
   /* NULL for a write from the host, whose bindings are a buffer, a cell's offset, and the first of its components'
-   * words. */
+   * words. A sparse field's cell goes by its number in row-major order. */
   const backend_task *task;
   const binding *bindings;
   touches touches;
@@ -61,6 +63,10 @@ typedef struct run {
   buffer *const *buffers;
   void *state; /* `state_size` zeroed bytes */
 } run;
+
+static inline const buffer *bound_field(const run *run, binding bound) {
+  return bound.member ? (const buffer *)(uintptr_t)run->words[bound.member - 1] : run->buffers[bound.at];
+}
 
 /* What the host can wait for: a run's end, or else the end of the submitted steps that conflict with its own access to
  * a buffer. */
@@ -101,6 +107,9 @@ typedef struct backend_table {
   /* Zeroed memory, or NULL and a `message`. */
   void *(*allocate)(backend *backend, int64_t bytes, char message[MESSAGE_SIZE]);
   void (*deallocate)(backend *backend, void *base, int64_t bytes);
+  /* The same for a sparse tree, of which little may ever be used. */
+  void *(*allocate_tree)(backend *backend, const ir_structure *tree, char message[MESSAGE_SIZE]);
+  void (*deallocate_tree)(backend *backend, void *base, const ir_structure *tree);
 
   /* Does the quick part of compiling, and fails as `scratch` does. */
   backend_task *(*prepare)(backend *backend, arena *scratch, const ir_function *task);

@@ -44,7 +44,8 @@ typedef enum tw_status {
   TW_ERROR_RANGE = 7,   /* an index was out of range: the read gave zero, or the write was dropped */
   TW_ERROR_DIVISION = 8,
   TW_ERROR_ASSERT = 9,
-  TW_ERROR_TIMEOUT = 10 /* the call ran out of `patience_ms`, and may be made again */
+  TW_ERROR_TIMEOUT = 10, /* the call ran out of `patience_ms`, and may be made again */
+  TW_ERROR_FULL = 11     /* a sparse field's pool or list was full: the write was dropped */
 } tw_status;
 
 /* The message of the calling thread's last failed call. Valid until its next one; never NULL. */
@@ -61,7 +62,9 @@ TW_API void tw_text_free(char *text);
 typedef enum tw_pass {
   TW_PASS_DEAD_STORES = 1 << 0,
   TW_PASS_FUSION = 1 << 1,
-  TW_PASS_REORDER = 1 << 2 /* without it, tasks run in launch order and only neighbours fuse */
+  TW_PASS_REORDER = 1 << 2, /* without it, tasks run in launch order and only neighbours fuse */
+  TW_PASS_LISTS = 1 << 3,   /* removes list tasks whose lists are known to be valid */
+  TW_PASS_DEMOTION = 1 << 4 /* removes activations that an earlier task has made */
 } tw_pass;
 
 /* Zero is the default of every member. Start from `tw_options options = {.size = sizeof options};`.
@@ -107,19 +110,23 @@ TW_API tw_status tw_context_describe(tw_context *context, char **text);
 typedef struct tw_stats {
   size_t size; /* set by the caller to sizeof(tw_stats) */
   uint64_t launches;
-  uint64_t tasks_offloaded; /* the launches' tasks, before any pass */
-  uint64_t tasks_run;       /* tasks given to the back end, after the passes */
+  uint64_t tasks_offloaded; /* the launches' tasks, before any pass; list tasks apart */
+  uint64_t tasks_run;       /* those given to the back end, after the passes */
   uint64_t compiles;        /* tasks that the compiler built */
   uint64_t cache_loads;     /* tasks that the disk cache had */
   uint64_t plan_hits, plan_misses;
-  uint64_t host_waits; /* times the host had to ask for completion */
-  /* These stay 0 for dense fields on the CPU: */
-  uint64_t listgens_run, device_syncs, bytes_to_device, bytes_to_host;
+  uint64_t host_waits;   /* times the host had to ask for completion */
+  uint64_t listgens_run; /* lists of active cells that were really rebuilt */
+  /* These stay 0 on the CPU: */
+  uint64_t device_syncs, bytes_to_device, bytes_to_host;
   uint64_t stores_removed;  /* outputs of tasks that were dead */
   uint64_t tasks_removed;   /* tasks all of whose outputs were dead */
   uint64_t tasks_fused;     /* tasks merged into an earlier one */
   uint64_t tasks_reordered; /* tasks moved past another one, to be fused */
   uint64_t tasks_shared;    /* tasks offered to worker threads; tiny ones are not */
+  uint64_t list_tasks_run;  /* list tasks given to the back end; one whose list is valid returns at once */
+  uint64_t list_tasks_removed;
+  uint64_t tasks_demoted; /* tasks that lost activations which an earlier task has made */
 } tw_stats;
 
 /* Fills `stats`. Does not flush or wait: call tw_sync first to count all that was launched. */
@@ -135,8 +142,10 @@ typedef struct tw_field_info {
   tw_type type;
   int32_t components; /* values in a cell; 0 means 1 */
   int32_t axes;
-  bool apart; /* each component lies in a plane of its own, not interleaved */
-  bool array; /* the extents are arguments: kernels compiled for one array serve all. No offsets, never apart */
+  bool apart;  /* each component lies in a plane of its own, not interleaved */
+  bool array;  /* the extents are arguments: kernels compiled for one array serve all. No offsets, never apart */
+  bool sparse; /* it lies under a sparse node. Only a module's text declares such fields */
+  bool node;   /* it is a named node, which reads as u8s that are 1 where it is active, and cannot be written */
   int64_t shape[TW_MAX_AXES];
   int64_t offset[TW_MAX_AXES]; /* each axis's first index */
 } tw_field_info;
@@ -166,15 +175,24 @@ TW_API void tw_field_destroy(tw_field *field);
 TW_API tw_status tw_field_describe(const tw_field *field, tw_field_info *info);
 
 /* Waits: copy the whole field out or in, as row-major cells with their components together, whatever its layout.
- * `bytes` must be exactly that size. They wait only for tasks that conflict on this field. */
+ * `bytes` must be exactly that size. They wait only for tasks that conflict on this field, or for a sparse field on its
+ * layout. Writing a sparse field activates the cells that get anything but zeros. */
 TW_API tw_status tw_field_read(tw_field *field, void *data, size_t bytes);
 TW_API tw_status tw_field_write(tw_field *field, const void *data, size_t bytes);
 
 /* A wait: reads one cell, all its components. `index` has one entry an axis, and may be NULL with no axes. */
 TW_API tw_status tw_field_get(tw_field *field, const int64_t *index, void *value, size_t bytes);
 
-/* Writes one cell, in order with the launches. It does not wait: behind queued work it is itself queued. */
+/* Writes one cell and activates it, in order with the launches. It does not wait: behind queued work it is itself
+ * queued. A full pool is a fault, for the next wait. */
 TW_API tw_status tw_field_set(tw_field *field, const int64_t *index, const void *value, size_t bytes);
+
+/* A wait: tells whether a cell is active. A dense field's always are. */
+TW_API tw_status tw_field_is_active(tw_field *field, const int64_t *index, bool *active);
+
+/* A wait: deactivates every cell of the lowest sparse node above the field, and so of all the fields under that node.
+ * A kernel does the same with no wait. */
+TW_API tw_status tw_field_deactivate_all(tw_field *field);
 
 /* ---- Modules and kernels ---- */
 

@@ -23,8 +23,11 @@ static void count(tw_context *context, const batch *batch, int sign) {
   const plan *plan = batch->plan;
   tw_stats *stats = &context->stats;
   bool interprets = context->backend->table->interprets;
-  stats->tasks_run +=
-      (uint64_t)(sign * (interprets ? batch->span.launches->variant->offloaded_count : plan->codes.count));
+  stats->tasks_run += (uint64_t)(sign * (interprets ? batch->span.launches->variant->offloaded_count
+                                                    : plan->codes.count - plan->list_tasks));
+  stats->list_tasks_run += (uint64_t)(sign * plan->list_tasks);
+  stats->list_tasks_removed += (uint64_t)(sign * plan->counts.list_tasks_removed);
+  stats->tasks_demoted += (uint64_t)(sign * plan->counts.tasks_demoted);
   stats->stores_removed += (uint64_t)(sign * plan->counts.stores_removed);
   stats->tasks_removed += (uint64_t)(sign * plan->counts.tasks_removed);
   stats->tasks_fused += (uint64_t)(sign * plan->counts.tasks_fused);

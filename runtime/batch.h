@@ -10,6 +10,7 @@ typedef struct batch {
   span span;
   uint64_t first_ticket;
   bool was_compiled; /* the compile thread has tried its code */
+  bool is_unsound;   /* it may count on a list that a launch which did not run was to build */
   struct batch *next;
 } batch;
 

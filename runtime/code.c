@@ -16,9 +16,9 @@ code *code_create(backend *backend, arena *scratch, const ir_function *task) {
   EACH (each, all) {
     const ir_inst *inst = *each;
     self->prints |= inst->op == IR_PRINT;
-    if (!ir_is_field_access(inst)) continue;
+    if (!ir_touches_field(inst)) continue;
     self->uses[inst->param].is_touched = true;
-    self->uses[inst->param].is_written |= ir_writes(inst);
+    self->uses[inst->param].is_written |= ir_writes(inst) || ir_changes_structure(inst);
   }
   return self;
 }

@@ -74,12 +74,13 @@ tw_status tw_context_describe(tw_context *context, char **text) {
 tw_status tw_context_stats(tw_context *context, tw_stats *stats) {
   REFUSE_NULL(context);
   REFUSE_NULL(stats);
-  REFUSE_SIZE(stats, tw_stats, tasks_shared);
+  REFUSE_SIZE(stats, tw_stats, tasks_demoted);
   context_lock(context);
   backend_counts counts = context->backend->table->count(context->backend);
   context->stats.size = stats->size;
   *stats = context->stats;
   context_unlock(context);
+  stats->listgens_run = context->reports.lists_rebuilt;
   stats->compiles = counts.compiles;
   stats->cache_loads = counts.cache_loads;
   stats->tasks_shared = counts.tasks_shared;

@@ -1,6 +1,8 @@
 /* Creating, describing and destroying fields. */
 #include "runtime/context.h"
 
+#include "sfg/ir/structure.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,11 +14,16 @@ typedef struct block {
   int64_t bytes;
   int holders;
   bool is_borrowed;
+  tw_field *tree; /* of sparse memory; it and its structure follow the block */
 } block;
 
 static void release_block(tw_context *context, block *block) {
-  if (--block->holders) return;
-  if (!block->is_borrowed) context->backend->table->deallocate(context->backend, block->base, block->bytes);
+  if (!block || --block->holders) return;
+  backend *backend = context->backend;
+  if (block->tree)
+    backend->table->deallocate_tree(backend, block->base, block->tree->structure);
+  else if (!block->is_borrowed)
+    backend->table->deallocate(backend, block->base, block->bytes);
   free(block);
 }
 
@@ -25,10 +32,11 @@ void field_sketch(tw_field *field, tw_context *context, const ir_placement *plac
   ir_layout known = ir_static_layout(placement);
   *field = (tw_field){{NULL, &field->layout, placement->place->name},
                       context,
-                      digest_of(&known, sizeof known),
+                      ir_layout_digest(&known),
                       .write_form = {2 + known.components, 1, first_word},
                       .holders = 1,
                       .is_apart = placement->place->apart,
+                      .whole = field,
                       .layout = placement->layout};
 }
 
@@ -41,57 +49,77 @@ static tw_field *place_field(tw_context *context, const ir_placement *placement,
   if (name) field->buffer.name = memcpy(field + 1, name, name_size);
   field->buffer.base = (char *)block->base + placement->byte_offset;
   field->block = block;
+  block->holders++;
+  if (block->tree) {
+    field->whole = block->tree;
+    field->buffer.tree = block->base;
+    field->layout.structure = block->tree->structure;
+  }
   field->next = context->fields;
   if (field->next) field->next->previous = field;
   context->fields = field;
   return field;
 }
 
-static void unlist(tw_field *field) {
+void field_free(tw_field *field) {
+  release_block(field->context, field->block);
   *(field->previous ? &field->previous->next : &field->context->fields) = field->next;
   if (field->next) field->next->previous = field->previous;
   free(field);
 }
 
+static bool try_to_allocate(backend *backend, block *self, char reason[MESSAGE_SIZE]) {
+  self->base = self->tree ? backend->table->allocate_tree(backend, self->tree->structure, reason)
+                          : backend->table->allocate(backend, self->bytes, reason);
+  return self->base;
+}
+
 /* A field that was destroyed keeps its memory until its launches are done, so those are finished before it adds up. */
-static tw_status allocate(tw_context *context, const ir_tree *tree, void **base) {
+static tw_status allocate(tw_context *context, block *self, const char *name) {
   char reason[MESSAGE_SIZE];
-  backend *backend = context->backend;
-  bool is_crowded = context->doomed_bytes > max64(MOST_DOOMED_BYTES, tree->bytes);
-  *base = is_crowded ? NULL : backend->table->allocate(backend, tree->bytes, reason);
-  if (*base) return TW_OK;
+  bool is_crowded = context->doomed_bytes > max64(MOST_DOOMED_BYTES, self->tree ? 0 : self->bytes);
+  if (!is_crowded && try_to_allocate(context->backend, self, reason)) return TW_OK;
   tw_status status = finish_all(context);
-  if (status != TW_OK) return status;
-  *base = backend->table->allocate(backend, tree->bytes, reason);
-  if (*base) return TW_OK;
-  const char *name = tree->fields.items[0].place->name;
+  if (status != TW_OK || try_to_allocate(context->backend, self, reason)) return status;
   return refuse(TW_ERROR_MEMORY, "field %s%sis too large for memory: it needs %" PRId64 " MiB, and %s",
-                name ? name : "", name ? " " : "", (tree->bytes >> 20) + (tree->bytes % (1 << 20) != 0), reason);
+                name ? name : "", name ? " " : "", (self->bytes >> 20) + (self->bytes % (1 << 20) != 0), reason);
+}
+
+/* The memory for a field and the others of its kind in the tree, with one holder. */
+static tw_status create_block(tw_context *context, const ir_tree *tree, const ir_placement *field, void *borrowed,
+                              block **created) {
+  size_t structure_size = field->is_sparse ? ir_structure_size(tree->structure) : 0;
+  block *self = malloc(sizeof *self + (field->is_sparse ? sizeof(tw_field) + structure_size : 0));
+  if (!self) return out_of_memory();
+  *self = (block){borrowed, field->is_sparse ? tree->structure->bytes : tree->bytes, 1, borrowed};
+  if (field->is_sparse) {
+    self->tree = (tw_field *)(void *)(self + 1);
+    *self->tree = (tw_field){
+        .context = context, .whole = self->tree, .structure = memcpy(self->tree + 1, tree->structure, structure_size)};
+  }
+  tw_status status = borrowed ? TW_OK : allocate(context, self, field->place->name);
+  if (status == TW_OK)
+    *created = self;
+  else
+    free(self);
+  return status;
 }
 
 tw_status fields_create(tw_context *context, const ir_tree *tree, void *borrowed, tw_field **fields) {
-  if (!tree->fields.count) return TW_OK;
-  block *shared = malloc(sizeof *shared);
-  if (!shared) return out_of_memory();
-  *shared = (block){borrowed, tree->bytes, 0, borrowed};
-  tw_status status = borrowed ? TW_OK : allocate(context, tree, &shared->base);
-  if (status != TW_OK) {
-    free(shared);
-    return status;
-  }
+  block *blocks[2] = {0};
+  tw_status status = TW_OK;
   int made = 0;
-  while (made < tree->fields.count && (fields[made] = place_field(context, &tree->fields.items[made], shared))) made++;
-  shared->holders = made + 1;
-  bool is_whole = made == tree->fields.count;
-  for (int k = 0; !is_whole && k < made; k++) unlist(fields[k]);
-  if (!is_whole) shared->holders = 1;
-  release_block(context, shared);
-  return is_whole ? TW_OK : out_of_memory();
-}
-
-void field_free(tw_field *field) {
-  release_block(field->context, field->block);
-  unlist(field);
+  for (; made < tree->fields.count; made++) {
+    const ir_placement *placement = &tree->fields.items[made];
+    block **shared = &blocks[placement->is_sparse];
+    if (!*shared) status = create_block(context, tree, placement, borrowed, shared);
+    if (status == TW_OK && !(fields[made] = place_field(context, placement, *shared))) status = out_of_memory();
+    if (status != TW_OK) break;
+    fields[made]->member = made;
+  }
+  while (status != TW_OK && made) field_free(fields[--made]);
+  for (int k = 0; k < COUNT_OF(blocks); k++) release_block(context, blocks[k]);
+  return status;
 }
 
 /* ---- The public calls ---- */
@@ -155,7 +183,7 @@ void tw_field_destroy(tw_field *field) {
   if (!field) return;
   tw_context *context = field->context;
   context_lock(context);
-  if (field->used_at > context->finished_ticket && !field->block->is_borrowed)
+  if (field->whole->used_at > context->finished_ticket && !field->block->is_borrowed)
     context->doomed_bytes += field->block->bytes / field->block->holders;
   field_release(field);
   context_unlock(context);
@@ -166,8 +194,8 @@ tw_status tw_field_describe(const tw_field *field, tw_field_info *info) {
   REFUSE_NULL(info);
   REFUSE_SIZE(info, tw_field_info, offset);
   const ir_layout *layout = &field->layout;
-  *info = (tw_field_info){info->size,   (tw_type)layout->type, layout->components,
-                          layout->axes, field->is_apart,       layout->is_array};
+  *info = (tw_field_info){info->size,      (tw_type)layout->type, layout->components, layout->axes,
+                          field->is_apart, layout->is_array,      layout->structure,  layout->is_node};
   for (int axis = 0; axis < layout->axes; axis++) {
     info->shape[axis] = layout->axis[axis].extent;
     info->offset[axis] = layout->axis[axis].begin;

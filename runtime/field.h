@@ -24,7 +24,12 @@ struct tw_field {
   int number;
   bool is_apart;
   bool is_void;        /* of a future's cell: its launch did not run */
-  struct block *block; /* shared by the fields of one tree */
+  struct block *block; /* shared by the dense fields of one tree, or by its sparse ones */
+  /* What is numbered, has tickets and is waited for: the field itself, or one that stands for all of a sparse tree. */
+  tw_field *whole;
+  int member;           /* its number in that tree */
+  uint64_t valid_lists; /* of such a tree: a bit for each node whose list is valid after all that was flushed */
+  const ir_structure *structure; /* likewise */
   tw_field *previous, *next;
   ir_layout layout;
 };

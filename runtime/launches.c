@@ -19,7 +19,8 @@ numbering number_fields(tw_context *context, span span, tw_field **room) {
   uint64_t stamp = ++context->stamp;
   for (const launch *launch = span.launches; launch < span.launches + span.count; launch++) {
     const launch_form *form = launch->form;
-    for (int k = 0; k < form->field_count; k++) number(&result, field_in(span.words[form->field_words[k]]), stamp);
+    for (int k = 0; k < form->field_count; k++)
+      number(&result, field_in(span.words[form->field_words[k]])->whole, stamp);
     if (launch->future) number(&result, launch->future, stamp);
     span.words += form->word_count;
   }

@@ -24,13 +24,13 @@ typedef struct span {
 
 int span_word_count(span span);
 
-/* A span's fields, futures' cells included, in the order of first use. */
+/* The wholes of a span's fields, futures' cells included, in the order of first use. */
 typedef struct numbering {
   tw_field **fields;
   int count;
 } numbering;
 
-/* Sets each field's `number`. `room` must have space for a field from each word and each launch. */
+/* Sets each one's `number`. `room` must have space for a field from each word and each launch. */
 numbering number_fields(tw_context *context, span span, tw_field **room);
 
 /* Lets go of the fields and the modules that queued launches hold. */

@@ -1,10 +1,19 @@
 /* A span of launches as a list of tasks. */
 #include "runtime/listing.h"
 
+#include "sfg/meta/masks.h"
+
+/* A field of a sparse tree. */
+typedef struct member {
+  const tw_field *field;
+  int operand;
+} member;
+
 typedef struct lister {
   arena *arena;
   unsigned flags;
   listing listing;
+  VECTOR(member) members;
 } lister;
 
 static int add(lister *self, operand added, binding bound) {
@@ -29,11 +38,23 @@ static int add_temporary(lister *self, const ir_param *param) {
   return add(self, (operand){param->name, {.layout = param->layout}, true}, (binding){BIND_TEMPORARY, (int)at});
 }
 
+/* `word` is one of the span's that has the field. */
+static int field_operand(lister *self, const tw_field *field, int word) {
+  if (field->whole == field) return field->number;
+  EACH (seen, self->members)
+    if (seen->field == field) return seen->operand;
+  int tree = field->whole->number;
+  int added = add(self, (operand){field->buffer.name, {.layout = &field->layout}, .tree = tree},
+                  (binding){BIND_BUFFER, tree, 1 + word});
+  PUSH(self->arena, self->members, (member){field, added});
+  return added;
+}
+
 static int operand_for(lister *self, const launch *launch, const ir_word *words, int first_word, int number) {
   const ir_param *param = &launch->variant->params.items[number];
   if (param->role == IR_ROLE_RESULT && launch->future_use == FUTURE_OF_RESULT) return launch->future->number;
   if (param->role >= IR_ROLE_RESULT) return add_temporary(self, param);
-  if (param->is_field) return field_in(words[number])->number;
+  if (param->is_field) return field_operand(self, field_in(words[number]), first_word + number);
   known_param known = {.scalar = words[number]};
   EACH (watch, launch->variant->watches) known.has_scalar |= watch->word == number && self->flags & LIST_SCALARS;
   return add(self, (operand){param->name, known}, (binding){BIND_WORD, first_word + number});
@@ -66,7 +87,7 @@ static void add_host_write(lister *self, const launch *launch, const ir_word *wo
   static const ir_function function = {"host_write", &nowhere};
   const tw_field *field = field_in(words[0]);
   int *operands = NEW_ARRAY(self->arena, int, HOST_WRITE_BINDINGS);
-  operands[0] = field->number;
+  operands[0] = field_operand(self, field, first_word);
   for (int k = 1; k < HOST_WRITE_BINDINGS; k++)
     operands[k] = add(self, (operand){"value"}, (binding){BIND_WORD, first_word + k});
   task_meta *meta = NEW(self->arena, task_meta);
@@ -75,15 +96,20 @@ static void add_host_write(lister *self, const launch *launch, const ir_word *wo
   *anywhere = (footprint){ACCESS_MAY_WRITE, .box = box_of_layout(&field->layout)};
   for (int component = 0; component < field->layout.components; component++)
     PUSH(self->arena, meta->uses, (state_use){0, component, INPUT_PARTIAL, true, .footprints = {anywhere, 1, 1}});
+  if (field->layout.structure) add_activation_uses(self->arena, meta, &field->layout);
   add_task(self, launch, NULL, (task){&function, meta, operands, .is_fixed = true});
 }
 
 listing list_tasks(arena *arena, span span, numbering fields, unsigned flags) {
   lister self = {arena, flags};
   for (int k = 0; k < fields.count; k++) {
-    const char *name = fields.fields[k]->buffer.name;
+    const tw_field *field = fields.fields[k];
+    const char *name = field->buffer.name;
     if (!name && flags & LIST_NAMES) name = arena_printf(arena, "field%d", k);
-    add(&self, (operand){name, {.layout = &fields.fields[k]->layout}}, (binding){BIND_BUFFER, k});
+    add(&self,
+        (operand){
+            name, {.layout = field->buffer.layout}, .structure = field->structure, .valid_lists = field->valid_lists},
+        (binding){BIND_BUFFER, k});
   }
   int task_count = 0;
   for (int k = 0; k < span.count; k++)
@@ -92,5 +118,6 @@ listing list_tasks(arena *arena, span span, numbering fields, unsigned flags) {
   for (int k = 0, first_word = 0; k < span.count; first_word += span.launches[k++].form->word_count)
     (span.launches[k].variant ? add_launch : add_host_write)(&self, &span.launches[k], span.words + first_word,
                                                              first_word);
+  if (flags & LIST_META) add_cleared_values(arena, &self.listing.list);
   return self.listing;
 }

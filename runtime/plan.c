@@ -32,9 +32,9 @@ static void hold_back(planner *self) {
   task_list *list = &self->listing.list;
   int fresh = 0;
   double saving = 1;
-  EACH (task, list->tasks) fresh += !task->is_fixed && !self->listing.origins[task->source].task->is_met;
+  EACH (task, list->tasks) fresh += !is_rigid(task) && !self->listing.origins[task->source].task->is_met;
   EACH (task, list->tasks) {
-    if (task->is_fixed) continue;
+    if (is_rigid(task)) continue;
     task->is_fixed = fresh > MOST_FUSED_AT_ONCE || self->listing.origins[task->source].task->is_met;
     self->plan->is_provisional |= task->is_fixed && list->tasks.count > 1;
     saving += saving_of(task->meta);
@@ -51,6 +51,8 @@ static schedule optimise(planner *self, arena *scratch) {
   pass_context passes = {scratch, options->disabled_passes};
   run_passes(&passes, list);
   self->plan->counts = passes.counts;
+  self->plan->valid_lists = NEW_ARRAY(&self->plan->arena, uint64_t, self->fields.count);
+  for (int k = 0; k < self->fields.count; k++) self->plan->valid_lists[k] = list->operands.items[k].valid_lists;
 
   graph edges = order_of(scratch, list);
   bool in_order = options->disabled_passes & TW_PASS_REORDER;
@@ -81,6 +83,7 @@ static const code *code_for(planner *self, arena *scratch, const task *task) {
   const variant_task *origin = self->listing.origins[task->source].task;
   if (!origin) return NULL;
   PUSH(&plan->arena, plan->codes, NULL);
+  plan->list_tasks += is_list_task(task->function);
   if (!task->members.count) origin->code->holders++;
   return plan->codes.items[plan->codes.count - 1] =
              task->members.count ? code_create(self->context->backend, scratch, task->function) : origin->code;

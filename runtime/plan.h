@@ -10,6 +10,8 @@ typedef struct plan {
   size_t state_size;
   VECTOR(code *) codes; /* of the steps that are tasks */
   pass_counts counts;
+  int list_tasks;        /* among those */
+  uint64_t *valid_lists; /* by buffer: its own at the plan's end */
   int holders;
   bool is_plain;
   bool is_provisional; /* tasks were left as they were, to save a compile, and may fuse if the window repeats */

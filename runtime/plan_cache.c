@@ -6,13 +6,16 @@
 enum { PLANS_KEPT = 256, FEW_WINDOWS = 8, REGULAR_GAPS = 2 };
 
 /* All that a plan depends on: each launch's variant, which stands for its kernel and layouts; its fields by first use;
- * its watched scalars; and the extents of arrays. */
+ * its watched scalars; the extents of arrays; and which lists are valid. */
 static digest key_of(uint64_t *key, span span, numbering fields) {
   uint64_t *next = key;
   for (const launch *launch = span.launches; launch < span.launches + span.count; launch++) {
     const launch_form *form = launch->form;
     *next++ = (launch->variant ? launch->variant->serial : 0) * FUTURE_USES + launch->future_use;
-    for (int k = 0; k < form->field_count; k++) *next++ = (uint64_t)field_in(span.words[form->field_words[k]])->number;
+    for (int k = 0; k < form->field_count; k++) {
+      const tw_field *field = field_in(span.words[form->field_words[k]]);
+      *next++ = (uint64_t)field->whole->number | (field->whole == field ? 0 : (uint64_t)field->member << 32);
+    }
     if (launch->future) *next++ = (uint64_t)launch->future->number;
     if (launch->variant) {
       EACH (watch, launch->variant->watches) *next++ = span.words[watch->word];
@@ -24,6 +27,7 @@ static digest key_of(uint64_t *key, span span, numbering fields) {
   }
   for (int k = 0; k < fields.count; k++) {
     const ir_layout *layout = &fields.fields[k]->layout;
+    if (fields.fields[k]->structure) *next++ = fields.fields[k]->valid_lists;
     for (int axis = 0; layout->is_array && axis < layout->axes; axis++) *next++ = (uint64_t)layout->axis[axis].extent;
   }
   return digest_of(key, (size_t)(next - key) * sizeof *key);

@@ -48,12 +48,12 @@ static void compile_pending(tw_context *context) {
 static void advance(tw_context *context) {
   queue *queue = &context->queue;
   batch *first = queue->pending.first;
-  if (!first_unbuilt(first->plan)) {
+  if (!first->is_unsound && !first_unbuilt(first->plan)) {
     unlock(queue);
     context->backend->table->submit(context->backend, &first->run, false);
     lock(queue);
     batches_append(&queue->submitted, batches_pop(&queue->pending));
-  } else if (first->was_compiled) {
+  } else if (first->is_unsound || first->was_compiled) {
     queue->is_stalled = true;
   } else {
     compile_pending(context);
@@ -100,6 +100,9 @@ static void give_up(tw_context *context, const batch *batch) {
   report_failure(&context->reports, TW_ERROR_COMPILE, "kernel %s did not run, as it could not be compiled: %s",
                  launch->variant->kernel->name, reason ? reason : "out of memory");
   if (launch->future) launch->future->is_void = true;
+  for (struct batch *later = context->queue.pending.first; later; later = later->next)
+    later->is_unsound = later->plan->counts.list_tasks_removed;
+  for (tw_field *field = context->fields; field; field = field->next) field->whole->valid_lists = 0;
 }
 
 /* An optimised batch becomes its launches again, so that no store that a pass removed is lost with it. */
@@ -110,7 +113,7 @@ static tw_status get_past_stall(tw_context *context) {
   if (!stuck->plan->is_plain) {
     tw_status status = batches_create(context, stuck->span, stuck->first_ticket, NULL, &instead);
     if (status != TW_OK) return status;
-    stuck->plan->is_broken = true;
+    stuck->plan->is_broken |= !stuck->is_unsound;
   }
   batches_pop(&queue->pending);
   batches_append(&instead, queue->pending);

@@ -13,7 +13,7 @@ typedef struct queue {
   pthread_mutex_t lock;
   pthread_cond_t changed;
   batch_list pending, submitted;
-  bool is_stalled; /* the first pending batch lacks code that failed to compile */
+  bool is_stalled; /* the first pending batch lacks code that failed to compile, or is unsound */
   bool is_closing, has_thread;
   pthread_t thread;
   uint64_t round;

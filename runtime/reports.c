@@ -90,16 +90,19 @@ static void print_miss(FILE *out, const site *site, const ir_word *values, const
 static void describe_fault(char message[MESSAGE_SIZE], const site *site, const ir_word *values, const buffer *field) {
   FILE *out = fmemopen(message, MESSAGE_SIZE - 1, "w");
   if (!out) {
-    snprintf(message, MESSAGE_SIZE, "kernel %s had a fault", site->position.kernel);
+    snprintf(message, MESSAGE_SIZE, "%s had a fault", site->position.kernel ? site->position.kernel : "a write");
     return;
   }
   const ir_position *at = &site->position;
-  fprintf(out, "%s:%d:%d: in kernel %s: ", at->file, at->line, at->column, at->kernel);
+  if (at->kernel) fprintf(out, "%s:%d:%d: in kernel %s: ", at->file, at->line, at->column, at->kernel);
   if (site->status == TW_ERROR_ASSERT) fputs(*site->format ? "assertion failed: " : "assertion failed", out);
   if (site->format && (*site->format || site->status == TW_ERROR_ASSERT))
     print_format(out, site, values);
   else if (site->status == TW_ERROR_DIVISION)
     fputs("integer division by zero", out);
+  else if (site->status == TW_ERROR_FULL)
+    fprintf(out, "a write from the host was dropped: a pool of %s is full: its capacity is %" PRIu64, field->name,
+            *values);
   else if (site->format)
     fputs("an index is out of range", out);
   else
@@ -133,6 +136,10 @@ static void warn(reports *self, const site *site, const ir_word *values, const b
 
 static void report(listener *listener, const site *site, const ir_word *values, const buffer *field) {
   reports *self = (reports *)listener;
+  if (site->status == TW_OK && !site->format) {
+    atomic_fetch_add_explicit(&self->lists_rebuilt, 1, memory_order_relaxed);
+    return;
+  }
   if (site->status == TW_ERROR_RANGE && self->warns) {
     warn(self, site, values, field);
     return;

@@ -33,6 +33,7 @@ typedef struct reports {
   FILE *stream; /* into the news */
   news news;
   atomic_bool has_news;
+  _Atomic uint64_t lists_rebuilt;
 } reports;
 
 /* Start from zeros. */

@@ -1,5 +1,7 @@
 /* The host's reads and writes of fields. */
+#include "backends/common/host.h"
 #include "runtime/context.h"
+#include "runtime/sparse_transfer.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -63,14 +65,22 @@ static void copy_whole(const tw_field *field, char *data, size_t bytes, bool inw
   }
 }
 
+static tw_status refuse_node(const tw_field *field) {
+  return refuse(TW_ERROR_ARGUMENT, "%s is a node, with no values to write", field_name(field));
+}
+
 static tw_status transfer(tw_field *field, void *data, size_t bytes, bool inwards) {
+  if (inwards && field->layout.is_node) return refuse_node(field);
   if (bytes != dense_bytes(&field->layout))
     return refuse(TW_ERROR_ARGUMENT, "%s holds %zu bytes, but the buffer has %zu", field_name(field),
                   dense_bytes(&field->layout), bytes);
   tw_context *context = field->context;
   context_lock(context);
   tw_status status = finish_with_field(field, inwards);
-  if (status == TW_OK && bytes) copy_whole(field, data, bytes, inwards);
+  if (status == TW_OK && field->layout.structure)
+    (inwards ? write_sparse : read_sparse)(field, data, bytes);
+  else if (status == TW_OK && bytes)
+    copy_whole(field, data, bytes, inwards);
   return end_wait(context, status);
 }
 
@@ -110,20 +120,60 @@ tw_status tw_field_get(tw_field *field, const int64_t *index, void *value, size_
   if (status != TW_OK) return status;
   context_lock(field->context);
   status = finish_with_field(field, false);
-  if (status == TW_OK) copy_cells(field, index, 1, 0, value, false);
+  if (status == TW_OK && field->layout.structure)
+    read_sparse_cell(field, index, value);
+  else if (status == TW_OK)
+    copy_cells(field, index, 1, 0, value, false);
   return end_wait(field->context, status);
+}
+
+tw_status tw_field_is_active(tw_field *field, const int64_t *index, bool *active) {
+  REFUSE_NULL(field);
+  REFUSE_NULL(active);
+  if (field->layout.axes) REFUSE_NULL(index);
+  tw_status status = check_cell(field, index, cell_bytes(&field->layout));
+  if (status != TW_OK) return status;
+  context_lock(field->context);
+  status = finish_with_field(field, false);
+  if (status == TW_OK) *active = !field->layout.structure || sparse_is_active(sparse_view(field), index);
+  return end_wait(field->context, status);
+}
+
+tw_status tw_field_deactivate_all(tw_field *field) {
+  REFUSE_NULL(field);
+  if (!field->layout.structure)
+    return refuse(TW_ERROR_ARGUMENT, "%s is dense, so it cannot be deactivated", field_name(field));
+  context_lock(field->context);
+  tw_status status = finish_with_field(field, true);
+  if (status == TW_OK) {
+    sparse_deactivate_all(sparse_view(field));
+    sparse_collect(sparse_view(field));
+    field->whole->valid_lists = 0;
+  }
+  return end_wait(field->context, status);
+}
+
+/* The words of a host's write, after the field's own. */
+static void spell_write(const ir_layout *layout, const int64_t *index, const char *value, ir_word *words) {
+  words[0] = (ir_word)(layout->structure ? row_major_number(layout, index) : ir_layout_offset(layout, index, 0));
+  for (int k = 0; k < layout->components; k++)
+    words[1 + k] = ir_read(layout->type, value + k * ir_type_size(layout->type));
+}
+
+static void store_cell(tw_field *field, const int64_t *index, const char *value) {
+  ir_word words[1 + field->layout.components];
+  spell_write(&field->layout, index, value, words);
+  host_store(&field->context->reports.listener, &field->buffer, (int64_t)words[0], words + 1);
+  field->whole->valid_lists = 0;
 }
 
 static tw_status queue_cell(tw_field *field, const int64_t *index, const char *value) {
   tw_context *context = field->context;
-  const ir_layout *layout = &field->layout;
   tw_status status = window_reserve(context, 1, field->write_form.word_count);
   if (status != TW_OK) return status;
   ir_word *words = window_next_words(&context->window);
   words[0] = (uintptr_t)field;
-  words[1] = (ir_word)ir_layout_offset(layout, index, 0);
-  for (int k = 0; k < layout->components; k++)
-    words[2 + k] = ir_read(layout->type, value + k * ir_type_size(layout->type));
+  spell_write(&field->layout, index, value, words + 1);
   window_push(context, (launch){&field->write_form});
   window_flush_if_full(context);
   return TW_OK;
@@ -135,11 +185,12 @@ tw_status tw_field_set(tw_field *field, const int64_t *index, const void *value,
   if (field->layout.axes) REFUSE_NULL(index);
   tw_status status = check_cell(field, index, bytes);
   if (status != TW_OK) return status;
+  if (field->layout.is_node) return refuse_node(field);
   context_lock(field->context);
-  if (field->used_at > field->context->finished_ticket)
+  if (field->whole->used_at > field->context->finished_ticket)
     status = queue_cell(field, index, value);
   else
-    copy_cells(field, index, 1, 0, (char *)value, true);
+    store_cell(field, index, value);
   context_unlock(field->context);
   return status;
 }

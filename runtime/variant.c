@@ -3,20 +3,26 @@
 
 #include <stdlib.h>
 
-/* Leaves in each field's `number` the first word that has it. */
+static void note_first(tw_field *field, uint64_t stamp, int word) {
+  if (field->stamp != stamp) field->number = word;
+  field->stamp = stamp;
+}
+
+/* Leaves in the `number` of each field, and of its whole, the first word that has it. */
 static void find_aliases(tw_context *context, const launch_form *form, const ir_word *words) {
   uint64_t stamp = ++context->stamp;
   for (int k = 0; k < form->field_count; k++) {
     tw_field *field = field_in(words[form->field_words[k]]);
-    if (field->stamp != stamp) field->number = form->field_words[k];
-    field->stamp = stamp;
+    note_first(field, stamp, form->field_words[k]);
+    note_first(field->whole, stamp, form->field_words[k]);
   }
 }
 
 static bool matches(const variant *variant, const launch_form *form, const ir_word *words) {
   for (int k = 0; k < form->field_count; k++) {
     const tw_field *field = field_in(words[form->field_words[k]]);
-    if (!digest_equal(field->kind, variant->fields[k].kind) || field->number != variant->fields[k].first_alias)
+    if (!digest_equal(field->kind, variant->fields[k].kind) || field->number != variant->fields[k].first_alias ||
+        field->whole->number != variant->fields[k].first_of_whole)
       return false;
   }
   return true;
@@ -52,8 +58,9 @@ static offloaded specialise(variant *self, arena *scratch, const ir_word *words)
   for (int k = 0; k < form->field_count; k++) {
     const tw_field *field = field_in(words[form->field_words[k]]);
     ir_layout known = ir_static_layout(&(ir_placement){.layout = field->layout});
-    bindings[form->field_words[k]] = (field_binding){COPY_ARRAY(scratch, ir_layout, &known, 1), field->number};
-    self->fields[k] = (struct variant_field){field->kind, field->number};
+    bindings[form->field_words[k]] =
+        (field_binding){COPY_ARRAY(scratch, ir_layout, &known, 1), field->number, field->whole->number};
+    self->fields[k] = (struct variant_field){field->kind, field->number, field->whole->number};
   }
   return offload(&self->arena, scratch, self->kernel->function, bindings);
 }
@@ -95,7 +102,7 @@ static void create(arena *scratch, void *data) {
   variant *self = work->variant;
   self->arena.failure = scratch->failure;
   offloaded offloaded = specialise(self, scratch, work->words);
-  self->offloaded_count = offloaded.tasks.count;
+  EACH (task, offloaded.tasks) self->offloaded_count += !is_list_task(task->function);
   EACH (param, offloaded.params) PUSH(&self->arena, self->params, *param);
   if (self->kernel->module->context->backend->table->interprets) {
     add_task(self, scratch, whole_kernel(self));

@@ -1,4 +1,4 @@
-/* A kernel specialised on its fields' layouts and on which of them are the same field. */
+/* A kernel specialised on its fields' layouts and on which of them are the same field or share a sparse tree. */
 #ifndef RUNTIME_VARIANT_H
 #define RUNTIME_VARIANT_H
 
@@ -26,7 +26,7 @@ typedef struct variant {
   struct variant *next;
   struct variant_field {
     digest kind;
-    int first_alias;
+    int first_alias, first_of_whole;
     bool is_written;
   } * fields;      /* as in the kernel's form */
   uint64_t serial; /* unique in the context; changes when a watch ends */

@@ -38,6 +38,7 @@ tw_status finish_all(tw_context *context) {
 }
 
 tw_status finish_with_field(tw_field *field, bool writes) {
+  field = field->whole;
   tw_context *context = field->context;
   uint64_t ticket = writes ? field->used_at : field->written_at;
   if (ticket <= context->finished_ticket) return TW_OK;

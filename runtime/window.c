@@ -49,8 +49,8 @@ void window_push(tw_context *context, launch launch) {
     tw_field *field = field_in(words[launch.form->field_words[k]]);
     launch.signature = hash_step(launch.signature, field->kind.low + (uint64_t)(uintptr_t)field);
     field->holders++;
-    field->used_at = ticket;
-    if (!launch.variant || launch.variant->fields[k].is_written) field->written_at = ticket;
+    field->whole->used_at = ticket;
+    if (!launch.variant || launch.variant->fields[k].is_written) field->whole->written_at = ticket;
   }
   if (launch.future) {
     launch.future->holders++;
@@ -70,11 +70,12 @@ static tw_status flush_part(tw_context *context, span *rest, int count, bool rep
   span part = {rest->launches, count, rest->words};
   tw_status status = queue_make_room(context);
   if (status != TW_OK) return status;
-  plan *plan =
-      context->options.sync ? NULL : plan_for(context, part, number_fields(context, part, self->fields), repeats);
+  numbering fields = context->options.sync ? (numbering){0} : number_fields(context, part, self->fields);
+  plan *plan = context->options.sync ? NULL : plan_for(context, part, fields, repeats);
   batch_list batches;
   status = batches_create(context, part, self->flushed_ticket + 1, plan, &batches);
   if (status != TW_OK) return status;
+  for (int k = 0; k < fields.count; k++) fields.fields[k]->valid_lists = plan ? plan->valid_lists[k] : 0;
   self->flushed_ticket += (uint64_t)count;
   for (int k = 0; k < count; k++) self->task_count -= tasks_of(&part.launches[k]);
   *rest = (span){rest->launches + count, rest->count - count, rest->words + span_word_count(part)};

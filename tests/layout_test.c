@@ -141,7 +141,6 @@ ARENA_TEST(wrong_layouts_are_refused) {
       {"layout { dense(i: 4) {} }", "1:22: nothing is placed in these braces"},
       {"layout { dense(x: 4) { place a: u8 } }", "1:16: x is not an axis"},
       {"layout { dense(j: 4, i: 2) { place a: u8 } }", "1:22: a node names each axis once, in alphabetical order"},
-      {"layout { pointer(i: 4) { place a: u8 } }", "1:10: expected `dense` or `place`, but found `pointer`"},
       {"layout { place a: u8x2 apart, b: u8 }", "1:8: a is apart, so it cannot share its tree"}};
   for (int k = 0; k < COUNT_OF(mistakes); k++) language_expect_error(arena, mistakes[k][0], mistakes[k][1]);
   language_parse(arena, "field x: u8[1, 1, 1, 1, 1, 1, 1, 2] offset(2 ** 30, -2 ** 30, 0, 0, 0, 0, 0, 0)");

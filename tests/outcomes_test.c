@@ -5,8 +5,9 @@
  *   #: prints text       a line of the output, in order
  *   #: faults text       a part of the fault's message
  *   #: tasks 1           after the passes, as are `loads` and `stores`, which count instructions
+ *   #: lists 1           lists that were really rebuilt, and likewise `demoted` tasks
  *   #: explains text     a part of the explanation
- *   #: without fusion    a pass that is switched off: dead_stores, fusion or reorder */
+ *   #: without fusion    a pass that is switched off: dead_stores, fusion, reorder, lists or demotion */
 #include "tests/support/rig.h"
 #include <glob.h>
 
@@ -23,6 +24,8 @@ typedef struct example {
 static unsigned pass_named(const char *name) {
   if (strcmp(name, "dead_stores") == 0) return TW_PASS_DEAD_STORES;
   if (strcmp(name, "fusion") == 0) return TW_PASS_FUSION;
+  if (strcmp(name, "lists") == 0) return TW_PASS_LISTS;
+  if (strcmp(name, "demotion") == 0) return TW_PASS_DEMOTION;
   assert_string_equal(name, "reorder");
   return TW_PASS_REORDER;
 }
@@ -64,12 +67,17 @@ static bool check_passes(const outcome *outcome, const char *explanation, const 
     if (explanation) assert_contains(explanation, outcome->rest);
     return true;
   }
+  if (strcmp(outcome->key, "lists") == 0 || strcmp(outcome->key, "demoted") == 0) {
+    uint64_t count = outcome->key[0] == 'l' ? stats->listgens_run : stats->tasks_demoted;
+    if (explanation) assert_int_equal(count, strtol(outcome->rest, NULL, 10));
+    return true;
+  }
   for (int k = 0; k < COUNT_OF(labels); k++) {
     if (strcmp(outcome->key, labels[k][0]) != 0) continue;
     long expected = strtol(outcome->rest, NULL, 10);
     if (explanation && total_after_passes(explanation, labels[k][1]) != expected)
       FAIL("there should be %ld %s in:\n%s", expected, outcome->key, explanation);
-    if (explanation && k == 0) assert_int_equal(stats->tasks_run, expected);
+    if (explanation && k == 0) assert_int_equal(stats->tasks_run + stats->list_tasks_run, expected);
     return true;
   }
   return false;

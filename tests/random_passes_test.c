@@ -65,7 +65,7 @@ static void flush(trial *self, model *optimised) {
 static void run_trial(void *data) {
   trial *self = data;
   arena *arena = &self->arena;
-  self->module = generate_module(arena, &self->dice, false);
+  self->module = generate_module(arena, &self->dice, false, false);
   self->steps = generate_script(arena, &self->dice, self->module);
   const ir_module *parsed = ir_parse(arena, arena, "random.tw", self->module->source.data);
   model plain = model_of(arena, parsed), optimised = model_of(arena, parsed);

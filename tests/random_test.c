@@ -8,13 +8,14 @@
 #include <inttypes.h>
 
 enum {
-  USUAL_MODULES = 8,
-  MANY_MODULES = 240,
+  USUAL_MODULES = 12,
+  MANY_MODULES = 400,
   USUAL_SCRIPTS = 6,
   MANY_SCRIPTS = 24,
   FORCED_SCRIPTS = 3,
   LARGE_SCRIPTS = 1,
-  LARGE_EVERY = 8
+  LARGE_EVERY = 7,
+  SPARSE_EVERY = 2
 };
 
 /* What one step, or one future, gave the host. */
@@ -121,21 +122,44 @@ static void take_results(player *self) {
   self->promises.count = 0;
 }
 
+static void see_masks(player *self, const random_field *field) {
+  for (int number = field->first_node; number < field->end_node; number++) {
+    tw_field *node = field_named(self->rig, self->trial->module->nodes.items[number].name);
+    tw_field_info info = {.size = sizeof info};
+    assert_ok(tw_field_describe(node, &info));
+    int64_t cells = 1;
+    for (int axis = 0; axis < info.axes; axis++) cells *= info.shape[axis];
+    char *mask = NEW_ARRAY(self->trial->arena, char, cells);
+    check(self, tw_field_read(node, mask, (size_t)cells));
+    see(self, IR_U8, cells, mask);
+  }
+}
+
+/* A sparse field gets values in a few stretches, so that most of it stays inactive. */
+static void make_values(const random_field *holds, uint64_t seed, char *data, int64_t count) {
+  dice dice = {seed};
+  bool is_on = !holds->sparsity || count == holds->components;
+  for (int64_t k = 0; k < count; k++) {
+    if (holds->sparsity && count > holds->components && roll(&dice, (int)count) < (is_on ? 40 : 4)) is_on = !is_on;
+    if (is_on)
+      ir_write(holds->type, data + k * ir_type_size(holds->type), random_value(&dice, holds->type, holds->is_exact));
+  }
+}
+
 static void play_access(player *self, const step *step) {
   const random_field *holds = &self->trial->module->fields.items[step->field];
   tw_field *field = field_named(self->rig, holds->name);
   bool is_whole = step->kind == STEP_READ || step->kind == STEP_WRITE;
   int64_t count = is_whole ? value_count(holds) : holds->components;
-  size_t size = (size_t)ir_type_size(holds->type), bytes = (size_t)count * size;
+  size_t bytes = (size_t)(count * ir_type_size(holds->type));
   char *data = NEW_ARRAY(self->trial->arena, char, bytes);
   if (step->kind == STEP_READ || step->kind == STEP_GET) {
     check(self, is_whole ? tw_field_read(field, data, bytes) : tw_field_get(field, step->index, data, bytes));
     see(self, holds->type, count, data);
+    if (is_whole) see_masks(self, holds);
     return;
   }
-  dice dice = {step->data_seed};
-  for (size_t at = 0; at < bytes; at += size)
-    ir_write(holds->type, data + at, random_value(&dice, holds->type, holds->is_exact));
+  make_values(holds, step->data_seed, data, count);
   check(self, is_whole ? tw_field_write(field, data, bytes) : tw_field_set(field, step->index, data, bytes));
   memset(data, 0xee, bytes);
 }
@@ -146,6 +170,9 @@ static void play_step(player *self, const step *step) {
   case STEP_RESULT: take_results(self); break;
   case STEP_FLUSH: check(self, tw_flush(self->rig.context)); break;
   case STEP_SYNC: check(self, tw_sync(self->rig.context)); break;
+  case STEP_EMPTY:
+    check(self, tw_field_deactivate_all(field_named(self->rig, self->trial->module->fields.items[step->field].name)));
+    break;
   default: play_access(self, step);
   }
 }
@@ -183,19 +210,24 @@ static void play_async(trial *trial, dice *dice, tally *tally, unsigned disabled
   if (disabled & TW_PASS_DEAD_STORES) assert_int_equal(stats.stores_removed + stats.tasks_removed, 0);
   if (disabled & TW_PASS_FUSION) assert_int_equal(stats.tasks_fused, 0);
   if (disabled & TW_PASS_REORDER) assert_int_equal(stats.tasks_reordered, 0);
+  if (disabled & TW_PASS_LISTS) assert_int_equal(stats.list_tasks_removed, 0);
+  if (disabled & TW_PASS_DEMOTION) assert_int_equal(stats.tasks_demoted, 0);
   tally->runs += (int)min64(scripts, trial->scripts.count);
   tally->fired.stores_removed += stats.stores_removed;
   tally->fired.tasks_removed += stats.tasks_removed;
   tally->fired.tasks_fused += stats.tasks_fused;
   tally->fired.tasks_reordered += stats.tasks_reordered;
   tally->fired.tasks_shared += stats.tasks_shared;
+  tally->fired.list_tasks_removed += stats.list_tasks_removed;
+  tally->fired.tasks_demoted += stats.tasks_demoted;
   tally->fired.plan_hits += stats.plan_hits;
   tally->fired.compiles += stats.compiles;
 }
 
 static void run_trial(arena *arena, uint64_t seed, bool is_long, tally *tally) {
   dice dice = {seed};
-  trial trial = {arena, seed, .module = generate_module(arena, &dice, seed % LARGE_EVERY == 0)};
+  trial trial = {arena, seed,
+                 .module = generate_module(arena, &dice, seed % LARGE_EVERY == 0, seed % SPARSE_EVERY == 1)};
   int scripts = trial.module->is_large ? LARGE_SCRIPTS : is_long ? MANY_SCRIPTS : USUAL_SCRIPTS;
   for (int k = 0; k < scripts; k++) PUSH(arena, trial.scripts, generate_script(arena, &dice, trial.module));
   trial.first_fault = scripts;
@@ -206,8 +238,9 @@ static void run_trial(arena *arena, uint64_t seed, bool is_long, tally *tally) {
   sync.threads = 3;
   sync.unbound = true;
   play(&trial, sync, scripts);
-  static const unsigned switched_off[] = {0, TW_PASS_DEAD_STORES, TW_PASS_FUSION, TW_PASS_REORDER};
-  for (int k = 0; k < (is_long ? COUNT_OF(switched_off) : 1); k++) {
+  static const unsigned switched_off[] = {0, TW_PASS_DEAD_STORES, TW_PASS_FUSION, TW_PASS_REORDER,
+                                          TW_PASS_LISTS | TW_PASS_DEMOTION};
+  for (int k = 0; k < (is_long ? COUNT_OF(switched_off) - !trial.module->is_sparse : 1); k++) {
     play_async(&trial, &dice, tally, switched_off[k], false, scripts);
     /* Forcing the passes compiles for nearly every window, so it takes fewer scripts. */
     play_async(&trial, &dice, tally, switched_off[k], true, FORCED_SCRIPTS);
@@ -225,9 +258,14 @@ ARENA_TEST(every_mode_agrees_with_the_reference) {
     const char *what;
     uint64_t count;
   } counts[] = {
-      {"stores removed", tally.fired.stores_removed}, {"tasks removed", tally.fired.tasks_removed},
-      {"tasks fused", tally.fired.tasks_fused},       {"tasks reordered", tally.fired.tasks_reordered},
-      {"tasks shared", tally.fired.tasks_shared},     {"plans used again", tally.fired.plan_hits},
+      {"stores removed", tally.fired.stores_removed},
+      {"tasks removed", tally.fired.tasks_removed},
+      {"tasks fused", tally.fired.tasks_fused},
+      {"tasks reordered", tally.fired.tasks_reordered},
+      {"tasks shared", tally.fired.tasks_shared},
+      {"plans used again", tally.fired.plan_hits},
+      {"list tasks removed", tally.fired.list_tasks_removed},
+      {"tasks demoted", tally.fired.tasks_demoted},
   };
   print_message("%d programs, in %d async runs that compiled %" PRIu64 " tasks\n", tally.programs, tally.runs,
                 tally.fired.compiles);

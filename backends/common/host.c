@@ -1,6 +1,8 @@
 /* The host's memory and arithmetic. */
 #include "backends/common/host.h"
 
+#include "backends/common/sparse.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -50,6 +52,32 @@ void host_deallocate(host_memory *memory, void *base, int64_t bytes) {
     munmap((char *)base - offset, round_up(offset + (size_t)bytes, HUGE_PAGE));
 }
 
+/* A pool fills from its start, so huge pages waste little once it has used a few. Elsewhere they might waste a lot. */
+void *host_allocate_tree(backend *unused, const ir_structure *tree, char message[MESSAGE_SIZE]) {
+  (void)unused;
+  char *base =
+      mmap(NULL, (size_t)tree->bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (base == MAP_FAILED) {
+    snprintf(message, MESSAGE_SIZE, "the system gave no address space for that; lower a capacity");
+    return NULL;
+  }
+  madvise(base, (size_t)tree->bytes, MADV_NOHUGEPAGE);
+  for (const ir_plane *plane = ir_planes(tree); plane < ir_planes(tree) + tree->plane_count; plane++) {
+    for (int64_t k = 0; k < plane->components && ir_has_pool(&tree->nodes[plane->node]); k++) {
+      uintptr_t start = (uintptr_t)(base + (plane->values.start + k * plane->component_stride) * plane->values.size);
+      uintptr_t end = start + (uintptr_t)(tree->nodes[plane->node].positions * plane->cells * plane->values.size);
+      start = round_up(start + HUGE_PAGE, HUGE_PAGE);
+      if (end >= start + HUGE_PAGE) madvise((void *)start, (end - start) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+    }
+  }
+  return base;
+}
+
+void host_deallocate_tree(backend *unused, void *base, const ir_structure *tree) {
+  (void)unused;
+  munmap(base, (size_t)tree->bytes);
+}
+
 bool host_has_fma(void) {
 #ifdef __x86_64__
   return __builtin_cpu_supports("fma");
@@ -58,10 +86,22 @@ bool host_has_fma(void) {
 #endif
 }
 
-void host_store(const run *run, const step *step) {
-  const buffer *field = run->buffers[step->bindings[0].at];
+/* Returns the cell's offset, or -1 after reporting that a pool is full. */
+static int64_t activate_cell(listener *listener, const buffer *field, int64_t number) {
+  const ir_layout *layout = field->layout;
+  int64_t index[TW_MAX_AXES];
+  for (int k = layout->axes - 1; k >= 0; number /= layout->axis[k--].extent)
+    index[k] = layout->axis[k].begin + number % layout->axis[k].extent;
+  ir_word capacity = (ir_word)sparse_activate((sparse_field){layout, field->tree}, index);
+  if (!capacity) return sparse_offset((sparse_field){layout, field->tree}, index);
+  listener->report(listener, &(site){TW_ERROR_FULL}, &capacity, field);
+  return -1;
+}
+
+void host_store(listener *listener, const buffer *field, int64_t cell, const ir_word *words) {
   ir_type type = field->layout->type;
-  int64_t offset = (int64_t)run->words[step->bindings[1].at];
+  int64_t offset = field->tree ? activate_cell(listener, field, cell) : cell;
+  if (offset < 0) return;
   for (int k = 0; k < field->layout->components; k++, offset += field->layout->component_stride)
-    ir_write(type, (char *)field->base + offset * ir_type_size(type), run->words[step->bindings[2].at + k]);
+    ir_write(type, (char *)field->base + offset * ir_type_size(type), words[k]);
 }

@@ -117,9 +117,9 @@ static const char *pure_expression(const printer *printer, const ir_inst *inst, 
   }
 }
 
-static const char *report_expression(const printer *printer, const ir_inst *inst, const char *const *operands) {
+static const char *call_out(const printer *printer, const ir_inst *inst, const char *const *operands) {
   text result = {.arena = printer->out->arena};
-  text_printf(&result, "REPORT(%d", inst->part);
+  text_printf(&result, inst->op == IR_CALL ? "CALL(routine%d" : "REPORT(%d", inst->part);
   for (int k = 0; k < inst->arg_count; k++)
     text_printf(&result, ", %s", to_word(printer, inst->args[k]->type, operands[k]));
   text_add(&result, inst->arg_count ? ")" : ", 0)");
@@ -128,18 +128,20 @@ static const char *report_expression(const printer *printer, const ir_inst *inst
 
 const char *c_expression(const printer *printer, const ir_inst *inst, const char *const *operands, const char *local) {
   if (ir_has(inst, IR_PURE)) return pure_expression(printer, inst, operands);
-  if (inst->op == IR_REPORT) return report_expression(printer, inst, operands);
+  if (inst->op == IR_REPORT || inst->op == IR_CALL) return call_out(printer, inst, operands);
   if (inst->op == IR_OUTPUT)
     return FORMAT("out[%d] = %s", inst->part, to_word(printer, inst->args[0]->type, operands[0]));
   const char *cell = ir_is_field_access(inst) ? FORMAT("%s[%s]", c_pointer(printer, inst->param), operands[0]) : local;
-  if (!ir_writes(inst)) return cell;
+  if (!ir_writes(inst)) return inst->bits == IR_ORDERED ? FORMAT("LOAD_ORDERED(&%s)", cell) : cell;
   const char *value = operands[inst->arg_count - 1];
   if (inst->op == IR_STORE || inst->op == IR_SET) return FORMAT("%s = %s", cell, value);
   if (inst->op == IR_UPDATE) return FORMAT("%s = %s", cell, c_binary(printer, inst->combine, inst->type, cell, value));
   bool is_native = ir_is_integer(inst->type) && inst->combine != IR_MUL && c_operator(inst->combine);
-  if (is_native) return FORMAT("ATOMIC(%s, &%s, %s)", ir_ops[inst->combine].name, cell, value);
-  return FORMAT("ATOMIC_LOOP(%s, &%s, %s)", c_type(inst->type), cell,
-                c_binary(printer, inst->combine, inst->type, "old", value));
+  const char *order = inst->bits == IR_ORDERED ? "ORDERED" : "RELAXED";
+  if (is_native) return FORMAT("ATOMIC(%s, &%s, %s, %s)", ir_ops[inst->combine].name, cell, value, order);
+  if (inst->combine == IR_IF_ZERO) return FORMAT("ATOMIC_IF_ZERO(&%s, %s)", cell, value);
+  return FORMAT("ATOMIC_LOOP(%s, &%s, %s, %s)", c_type(inst->type), cell,
+                c_binary(printer, inst->combine, inst->type, "old", value), order);
 }
 
 /* ---- Statements ---- */
@@ -206,7 +208,7 @@ void print_body(printer *printer) {
     declared[inst->param] = true;
     const char *type = c_type(function->params.items[inst->param].type);
     print_line(printer, "%s *const %s = (%s *)args[%d];", type, c_pointer(printer, inst->param), type,
-               printer->interface->first_word[inst->param]);
+               base_word(printer->interface, function, inst->param));
   }
   printer->noted = NULL;
   print_block(printer, &function->body);

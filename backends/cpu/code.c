@@ -39,6 +39,7 @@ static void generate(void *data) {
 #ifdef TW_DEBUG
   ir_verify(&self->scratch, self->function, "the passes");
   ir_verify(&self->scratch, lowered.body, "lowering");
+  EACH (routine, lowered.routines) ir_verify(&self->scratch, *routine, "lowering");
 #endif
   emitted code = emit_task(&self->scratch, &lowered, self->vector_bytes);
   task->interface = lowered.interface;

@@ -29,6 +29,7 @@ static double scalar_time(const ir_inst *inst) {
   case IR_LOAD: return 0.2;
   case IR_STORE: return 0.3;
   case IR_ATOMIC: return 5;
+  case IR_CALL: return 30;
   case IR_DIV:
   case IR_SQRT: return 1.2;
   case IR_FLOORDIV: return inst->args[1]->op == IR_CONST ? 0.5 : 2;
@@ -62,7 +63,8 @@ static double block_time(estimator *self, const ir_block *block) {
   double total = 0;
   EACH (each, *block) {
     const ir_inst *inst = *each;
-    double body = block_time(self, &inst->body), other = block_time(self, &inst->other);
+    bool is_rare = inst->op == IR_IF && inst->args[0]->proved;
+    double body = block_time(self, &inst->body), other = is_rare ? 0 : block_time(self, &inst->other);
     bool runs_both = self->shapes && is_varying(self->shapes, inst);
     total += own_time(self, inst) + trips_of(self, inst) * (runs_both ? body + other : body > other ? body : other);
   }

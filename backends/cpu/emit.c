@@ -13,12 +13,28 @@ typedef struct emitter {
   ir_block updates; /* of accumulators, in vector code */
 } emitter;
 
+static void print_interior(emitter *self, const ir_inst *sweep, const char *start, const char *stop) {
+  printer *printer = &self->vector.printer;
+  const char *index = c_name(printer, sweep);
+  print_line(printer, "for (%s; %s < %s; %s += %d) {", start, index, stop, index, self->vector.shapes.lanes);
+  if (self->vector.shapes.lanes > 1)
+    print_vector_iteration(&self->vector, sweep);
+  else
+    print_block(printer, &sweep->other);
+  print_line(printer, "}");
+}
+
 /* The edge's code appears once, and serves both ends of the row and what is left over from whole vectors. */
 static void print_sweep(emitter *self, const ir_inst *sweep) {
   printer *printer = &self->vector.printer;
   int lanes = self->vector.shapes.lanes;
   const char *type = c_type(sweep->args[0]->type), *index = c_name(printer, sweep);
   const char *end = c_name(printer, sweep->args[1]);
+  if (fixed_length(sweep) && fixed_length(sweep) % lanes == 0) {
+    print_interior(self, sweep,
+                   arena_printf(printer->out->arena, "%s %s = %s", type, index, c_name(printer, sweep->args[0])), end);
+    return;
+  }
   print_line(printer, "%s first = %s, stop = %s;", type, c_name(printer, sweep->args[2]),
              c_name(printer, sweep->args[3]));
   if (lanes > 1) {
@@ -28,12 +44,7 @@ static void print_sweep(emitter *self, const ir_inst *sweep) {
   print_line(printer, "for (%s %s = %s; %s < %s; %s++) {", type, index, c_name(printer, sweep->args[0]), index, end,
              index);
   print_line(printer, "if (%s == first) {", index);
-  print_line(printer, "for (; %s < stop; %s += %d) {", index, index, lanes);
-  if (lanes > 1)
-    print_vector_iteration(&self->vector, sweep);
-  else
-    print_block(printer, &sweep->other);
-  print_line(printer, "}");
+  print_interior(self, sweep, "", "stop");
   print_line(printer, "if (%s == %s) break;", index, end);
   print_line(printer, "}");
   print_block(printer, &sweep->body);
@@ -71,7 +82,9 @@ static cost choose_lanes(emitter *self, arena *arena, const lowered_task *task, 
   cost scalar = cost_of(arena, task->body, interior, NULL);
   shapes shapes = shapes_of(arena, task->body, self->sweep, vector_bytes);
   cost vector = cost_of(arena, task->body, interior, &shapes);
-  if (shapes.lanes == 1 || task->interface.prints || vector.nanoseconds > scalar.nanoseconds) return scalar;
+  bool is_too_short = fixed_length(self->sweep) && fixed_length(self->sweep) < shapes.lanes;
+  if (shapes.lanes == 1 || is_too_short || task->interface.prints || vector.nanoseconds > scalar.nanoseconds)
+    return scalar;
   self->vector.shapes = shapes;
   ir_block all = ir_flatten(arena, interior);
   EACH (inst, all)
@@ -87,6 +100,10 @@ emitted emit_task(arena *arena, const lowered_task *task, int vector_bytes) {
     if ((*inst)->op == IR_SWEEP) self.sweep = *inst;
   cost cost =
       self.sweep ? choose_lanes(&self, arena, task, vector_bytes) : cost_of(arena, task->body, &task->body->body, NULL);
+  for (int k = 0; k < task->routines.count; k++) {
+    text_add(&out, "__attribute__((noinline))\n");
+    print_function(&self, arena_printf(arena, "routine%d", k), task->routines.items[k], false);
+  }
   print_function(&self, "body", task->body, self.vector.shapes.lanes > 1);
   if (task->range) print_function(&self, "range", task->range, false);
   text_printf(&out, "const task_entry " PIECE_NAME " = {TW_PRIVATE(body), %s};\n",

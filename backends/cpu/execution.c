@@ -24,7 +24,7 @@ static void report(const task_host *host, int number, const ir_word *values) {
   const execution *self = (const execution *)host;
   const site *site = &self->task->interface.sites.items[number];
   const binding *bound = site->param < 0 ? NULL : &self->step->bindings[site->param];
-  const buffer *field = bound && bound->kind == BIND_BUFFER ? self->run->buffers[bound->at] : NULL;
+  const buffer *field = bound && bound->kind == BIND_BUFFER ? bound_field(self->run, *bound) : NULL;
   self->listener->report(self->listener, site, values, field);
 }
 
@@ -36,9 +36,10 @@ static void bind_arguments(const execution *self, ir_word *args) {
       *args++ = bound.kind == BIND_WORD ? self->run->words[bound.at] : (uintptr_t)self->run->state + (ir_word)bound.at;
       continue;
     }
-    const buffer *field = self->run->buffers[bound.at];
+    const buffer *field = bound_field(self->run, bound);
     *args++ = (uintptr_t)field->base;
-    int extents = interface->first_word[param + 1] - interface->first_word[param] - 1;
+    if (bound.member) *args++ = (uintptr_t)field->tree;
+    int extents = bound.member ? 0 : interface->first_word[param + 1] - interface->first_word[param] - 1;
     for (int axis = 0; axis < extents; axis++) *args++ = (ir_word)field->layout->axis[axis].extent;
   }
 }
@@ -63,7 +64,7 @@ static double chunks_wanted(const execution *self, double iterations, double tim
 /* Outer axes are cut first, so that rows stay whole. An even number of pieces suits more numbers of threads. */
 static void cut(execution *self, uint64_t wanted) {
   int axes = self->task->interface.axes;
-  uint64_t lanes = (uint64_t)self->task->lanes;
+  uint64_t lanes = self->task->interface.cells > 1 ? 1 : (uint64_t)self->task->lanes;
   wanted += wanted % 2;
   for (int axis = 0; axis < axes; axis++) {
     uint64_t extent = extent_of(self, axis), size = divide_up(extent, wanted);
@@ -90,7 +91,7 @@ void execution_start(execution *self, listener *listener, const run *run, int st
   bind_arguments(self, args);
   int axes = task->interface.axes;
   if (axes) task->entry.range(args, NULL, (ir_word *)self->range, &self->host);
-  double iterations = 1;
+  double iterations = (double)task->interface.cells;
   for (int axis = 0; axis < axes; axis++) iterations *= (double)extent_of(self, axis);
   if (iterations == 0) {
     self->chunk_count = 0;
@@ -178,7 +179,9 @@ void execution_finish(const execution *self, const ir_word *outputs) {
 
 void execution_run(const execution *self) {
   if (!self->task) {
-    host_store(self->run, self->step);
+    const binding *bound = self->step->bindings;
+    host_store(self->listener, bound_field(self->run, bound[0]), (int64_t)self->run->words[bound[1].at],
+               &self->run->words[bound[2].at]);
     return;
   }
   if (!self->chunk_count) return;

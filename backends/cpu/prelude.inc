@@ -37,11 +37,16 @@ typedef struct task_entry {
     u64 x = base, n = exponent, power = !is_signed || (i64)n >= 0 || x == 1 || x == ~0ull; \
     for (; n; n >>= 1, x *= x) if (n & 1) power *= x; \
     power; })
-#define ATOMIC(op, cell, value) __atomic_fetch_##op(cell, value, __ATOMIC_RELAXED)
-#define ATOMIC_LOOP(T, cell, updated) ({ \
+#define CALL(routine, ...) ({ u64 output = 0; TW_PRIVATE(routine)(args, (const i64[]){__VA_ARGS__}, &output, host); output; })
+#define RELAXED __ATOMIC_RELAXED
+#define ORDERED __ATOMIC_SEQ_CST
+#define LOAD_ORDERED(cell) __atomic_load_n(cell, ORDERED)
+#define ATOMIC(op, cell, value, order) __atomic_fetch_##op(cell, value, order)
+#define ATOMIC_IF_ZERO(cell, value) ({ i32 old = 0; __atomic_compare_exchange_n(cell, &old, value, 0, ORDERED, ORDERED); old; })
+#define ATOMIC_LOOP(T, cell, updated, order) ({ \
     T *at = cell, old, new; \
     __atomic_load(at, &old, __ATOMIC_RELAXED); \
-    do new = updated; while (!__atomic_compare_exchange(at, &old, &new, 1, __ATOMIC_RELAXED, __ATOMIC_RELAXED)); \
+    do new = updated; while (!__atomic_compare_exchange(at, &old, &new, 1, order, RELAXED)); \
     old; })
 
 #define abs_f32 __builtin_fabsf
@@ -84,6 +89,14 @@ LIBRARY(tanh, ONE) LIBRARY(exp, ONE) LIBRARY(log, ONE) LIBRARY(atan2, TWO) LIBRA
 #define STORE_ALL(V, at, x) ({ V stored = x; __builtin_memcpy(at, &stored, sizeof stored); })
 #define LOAD_LANES(V, at) ({ V loaded = {0}; EACH_LANE if (mask[lane]) loaded[lane] = (at)[lane]; loaded; })
 #define STORE_LANES(V, at, x) ({ V stored = x; EACH_LANE if (mask[lane]) (at)[lane] = stored[lane]; })
+/* For lanes that lie in one of two runs. */
+#define LOAD_EITHER(V, Bits, load, c, a, b) ({ \
+    const i32v active = mask; \
+    (V)((Bits)({ const i32v mask = active & (c); load(V, a); }) | (Bits)({ const i32v mask = active & ~(c); load(V, b); })); })
+#define STORE_EITHER(V, store, c, a, b, x) ({ \
+    const i32v active = mask; \
+    { const i32v mask = active & (c); store(V, a, x); } \
+    { const i32v mask = active & ~(c); store(V, b, x); } })
 #define BY_LANE(name, T, x) ({ T##v all = x; EACH_LANE all[lane] = name##_##T(all[lane]); all; })
 #define BITS_f32 i32v
 #define BITS_f64 i64v

@@ -1,7 +1,7 @@
 /* Shapes, found by walking the interior until no local and no block becomes varying any more. */
 #include "backends/cpu/shapes.h"
 
-enum { MAX_STRIDE = 1 << 24, MAX_LOCAL_VECTORS = 256 };
+enum { MAX_STRIDE = 1 << 24, MAX_LOCAL_VECTORS = 256, FEWEST_LANES = 4 };
 
 /* An instruction around the one being looked at. */
 typedef struct enclosure {
@@ -81,7 +81,7 @@ static void visit_block(finder *self, const ir_block *block, const enclosure *ar
           (inst->op == IR_SET && (differs || around->partings > self->partings[inst->target->id])))
         make_varying(self, inst->target);
       own->kind = differs ? SHAPE_VARYING : self->shapes[inst->target->id].kind;
-    } else if (differs || inst->op == IR_ATOMIC) {
+    } else if (differs || inst->op == IR_ATOMIC || inst->op == IR_CALL) {
       own->kind = SHAPE_VARYING;
       self->refused |= inst->op == IR_FOR;
     }
@@ -91,14 +91,20 @@ static void visit_block(finder *self, const ir_block *block, const enclosure *ar
   }
 }
 
+bool is_run(const shapes *shapes, const ir_inst *offset) {
+  return shapes->by_id[offset->id].kind == SHAPE_STRIDED && shapes->by_id[offset->id].stride == 1;
+}
+
+bool is_either_run(const shapes *shapes, const ir_inst *offset) {
+  return offset->op == IR_SELECT && is_run(shapes, offset->args[1]) && is_run(shapes, offset->args[2]);
+}
+
 bool goes_by_lane(const shapes *shapes, const ir_inst *inst) {
-  if (inst->op == IR_LOAD || inst->op == IR_STORE) {
-    shape offset = shapes->by_id[inst->args[0]->id];
-    return offset.kind != SHAPE_STRIDED || offset.stride != 1;
-  }
+  if (inst->op == IR_LOAD || inst->op == IR_STORE)
+    return inst->bits == IR_ORDERED || !(is_run(shapes, inst->args[0]) || is_either_run(shapes, inst->args[0]));
   if (ir_is_local_access(inst)) return inst->target->part && shapes->by_id[inst->args[0]->id].kind != SHAPE_UNIFORM;
   return ir_has(inst, IR_LIBRARY) || inst->op == IR_POPCOUNT || inst->op == IR_CLZ || inst->op == IR_ATOMIC ||
-         inst->op == IR_REPORT;
+         inst->op == IR_REPORT || inst->op == IR_CALL;
 }
 
 shapes shapes_of(arena *arena, const ir_function *function, const ir_inst *sweep, int vector_bytes) {
@@ -120,5 +126,8 @@ shapes shapes_of(arena *arena, const ir_function *function, const ir_inst *sweep
       widest = (int)max64(widest, ir_type_size(inst->args[k]->type));
   }
   if (!self.refused && local_vectors <= MAX_LOCAL_VECTORS) result.lanes = vector_bytes / widest;
+  while (result.lanes > FEWEST_LANES && fixed_length(sweep) && fixed_length(sweep) % result.lanes &&
+         fixed_length(sweep) < 4 * result.lanes)
+    result.lanes /= 2;
   return result;
 }

@@ -21,12 +21,24 @@ typedef struct shapes {
   shape *by_id; /* what is outside the sweep is uniform, but for accumulators */
 } shapes;
 
-/* A vector of the widest varying type has `vector_bytes`. */
+/* A vector of the widest varying type has `vector_bytes`, or fewer in a short sweep. */
 shapes shapes_of(arena *arena, const ir_function *function, const ir_inst *sweep, int vector_bytes);
+
+/* The length of a sweep that is all interior between constant bounds, as a tile's row is; or else 0. */
+static inline int64_t fixed_length(const ir_inst *sweep) {
+  ir_inst *const *bounds = sweep->args;
+  bool is_fixed =
+      bounds[0]->op == IR_CONST && bounds[1]->op == IR_CONST && bounds[2] == bounds[0] && bounds[3] == bounds[1];
+  return is_fixed ? (int64_t)(bounds[1]->bits - bounds[0]->bits) : 0;
+}
 
 static inline bool is_varying(const shapes *shapes, const ir_inst *inst) {
   return shapes->by_id[inst->id].kind == SHAPE_VARYING;
 }
+
+/* Whether the lanes' offsets are side by side in memory; or else a choice between two such runs. */
+bool is_run(const shapes *shapes, const ir_inst *offset);
+bool is_either_run(const shapes *shapes, const ir_inst *offset);
 
 /* Whether a varying instruction runs once for each lane, for want of a vector form. */
 bool goes_by_lane(const shapes *shapes, const ir_inst *inst);

@@ -93,9 +93,26 @@ static void print_by_lane(vector_printer *self, const ir_inst *inst) {
   LINE("EACH_LANE %s%s;", self->is_full ? "" : "if (mask[lane]) ", statement);
 }
 
+static const char *address_of(const vector_printer *self, const ir_inst *access, const ir_inst *offset) {
+  return FORMAT("%s + %s", c_pointer(&self->printer, access->param), name_of(self, offset));
+}
+
+static void print_either_run(vector_printer *self, const ir_inst *access) {
+  ir_type type = access->op == IR_LOAD ? access->type : ir_written(access)->type;
+  ir_inst *const *choice = access->args[0]->args;
+  const char *vector = vector_type(self, type);
+  const char *runs = FORMAT("MASKED_%d, %s, %s, %s", 8 * ir_type_size(type), vector_of(self, choice[0]),
+                            address_of(self, access, choice[1]), address_of(self, access, choice[2]));
+  if (access->op == IR_LOAD)
+    LINE("const %s %s = LOAD_EITHER(%s, %s, LOAD_%s);", vector, name_of(self, access), vector, bits_type(self, type),
+         runs);
+  else
+    LINE("STORE_EITHER(%s, STORE_%s, %s);", vector, runs, vector_of(self, ir_written(access)));
+}
+
 static void print_contiguous(vector_printer *self, const ir_inst *access) {
   ir_type type = access->op == IR_LOAD ? access->type : ir_written(access)->type;
-  const char *address = FORMAT("%s + %s", c_pointer(&self->printer, access->param), name_of(self, access->args[0]));
+  const char *address = address_of(self, access, access->args[0]);
   const char *how = self->is_full ? "ALL" : FORMAT("MASKED_%d", 8 * ir_type_size(type));
   const char *vector = vector_type(self, type);
   if (access->op == IR_LOAD)
@@ -192,7 +209,7 @@ static bool print_in_lanes(printer *printer, const ir_inst *inst) {
   else if (goes_by_lane(&self->shapes, inst))
     print_by_lane(self, inst);
   else if (ir_is_field_access(inst))
-    print_contiguous(self, inst);
+    (is_run(&self->shapes, inst->args[0]) ? print_contiguous : print_either_run)(self, inst);
   else if (ir_is_local_access(inst))
     print_local_access(self, inst);
   else

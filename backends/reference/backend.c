@@ -78,7 +78,7 @@ static void pass_on(void *user, const ir_inst *inst, const ir_word *values) {
   visit *self = user;
   arena_reset(&self->report_scratch);
   site site = site_of(&self->report_scratch, self->kernel, inst);
-  const buffer *field = site.param < 0 ? NULL : self->run->buffers[self->step->bindings[site.param].at];
+  const buffer *field = site.param < 0 ? NULL : bound_field(self->run, self->step->bindings[site.param]);
   self->listener->report(self->listener, &site, values, field);
 }
 
@@ -90,8 +90,8 @@ static void run_kernel(void *data) {
     if (bound.kind == BIND_WORD) {
       arguments[k].scalar = self->run->words[bound.at];
     } else if (bound.kind == BIND_BUFFER) {
-      arguments[k].base = self->run->buffers[bound.at]->base;
-      arguments[k].layout = self->run->buffers[bound.at]->layout;
+      const buffer *field = bound_field(self->run, bound);
+      arguments[k] = (interpreter_argument){0, field->base, field->layout, field->tree};
     } else {
       const ir_param *result = &self->kernel->params.items[k];
       ir_layout cell = {result->type, result->components, .component_stride = 1};
@@ -129,6 +129,8 @@ const backend_table reference_backend = {.name = "reference",
                                          .count = count,
                                          .allocate = allocate,
                                          .deallocate = deallocate,
+                                         .allocate_tree = host_allocate_tree,
+                                         .deallocate_tree = host_deallocate_tree,
                                          .prepare = prepare,
                                          .release = release,
                                          .state_size = state_size,

@@ -1,11 +1,15 @@
 /* A plain serial interpreter of whole, unoptimised kernels. */
 #include "backends/reference/interpret.h"
 
+#include "backends/common/sparse.h"
 #include "sfg/ir/evaluate.h"
+#include "sfg/lower/site.h"
 
 #include <string.h>
 
 typedef struct interpreter {
+  arena *scratch;
+  const ir_function *kernel;
   const interpreter_argument *arguments;
   interpreter_report *report;
   void *user;
@@ -48,16 +52,62 @@ static ir_word access_local(interpreter *machine, const ir_inst *access) {
   return old;
 }
 
+static sparse_field sparse_argument(const interpreter *machine, int param) {
+  return (sparse_field){machine->arguments[param].layout, machine->arguments[param].tree};
+}
+
+/* Reports a limit that is not 0, and returns whether it is. */
+static bool has_room(const interpreter *machine, const ir_inst *inst, bool is_list, int64_t limit) {
+  if (!limit) return true;
+  ir_inst value = {IR_CONST, IR_I32}, *args[] = {&value, &value};
+  ir_inst fault = {IR_ASSERT, .arg_count = 2, args, .part = TW_ERROR_FULL, .position = inst->position};
+  fault.text =
+      full_site(machine->scratch, inst->position, machine->kernel->params.items[inst->param].name, is_list).format;
+  machine->report(machine->user, &fault, (ir_word[]){(ir_word)limit});
+  return false;
+}
+
+static ir_word list_end(const interpreter *machine, const ir_inst *append) {
+  const ir_axis *axis = &machine->arguments[append->param].layout->axis[append->arg_count - 1];
+  return (ir_word)(axis->begin + axis->extent);
+}
+
+static ir_word append(const interpreter *machine, const ir_inst *inst, const int64_t *index) {
+  sparse_field field = sparse_argument(machine, inst->param);
+  const ir_axis *axis = &field.layout->axis[inst->arg_count - 1];
+  int64_t before = 0;
+  if (!has_room(machine, inst, false, sparse_append(field, index, &before))) return list_end(machine, inst);
+  has_room(machine, inst, true, before == axis->extent ? before : 0);
+  return (ir_word)(axis->begin + before);
+}
+
+static ir_word on_structure(const interpreter *machine, const ir_inst *inst, const int64_t *index) {
+  sparse_field field = sparse_argument(machine, inst->param);
+  if (!field.tree) return 1;
+  switch (inst->op) {
+  case IR_LENGTH: return (ir_word)sparse_length(field, index);
+  case IR_APPEND: return append(machine, inst, index);
+  case IR_ACTIVATE: return has_room(machine, inst, false, sparse_activate(field, index));
+  case IR_DEACTIVATE: sparse_deactivate(field, index); return 0;
+  default: return sparse_is_active(field, index);
+  }
+}
+
 static ir_word access_field(interpreter *machine, const ir_inst *access) {
   const interpreter_argument *field = &machine->arguments[access->param];
   const ir_layout *layout = field->layout;
   int64_t index[TW_MAX_AXES];
   for (int axis = 0; axis < layout->axes; axis++) {
     ir_word word = operand(machine, access, axis);
-    if (word - (ir_word)layout->axis[axis].begin >= (ir_word)layout->axis[axis].extent) return miss(machine, access);
+    if (word - (ir_word)layout->axis[axis].begin >= (ir_word)layout->axis[axis].extent)
+      return miss(machine, access) + (access->op == IR_APPEND ? list_end(machine, access) : 0);
     index[axis] = (int64_t)word;
   }
-  char *cell = (char *)field->base + ir_layout_offset(layout, index, access->part) * ir_type_size(layout->type);
+  if (!ir_is_field_access(access) || layout->is_node) return on_structure(machine, access, index);
+  sparse_field sparse = sparse_argument(machine, access->param);
+  if (field->tree && ir_writes(access) && !has_room(machine, access, false, sparse_activate(sparse, index))) return 0;
+  int64_t offset = field->tree ? sparse_offset(sparse, index) : ir_layout_offset(layout, index, 0);
+  char *cell = (char *)field->base + (offset + access->part * layout->component_stride) * ir_type_size(layout->type);
   ir_word old = access->op == IR_STORE ? 0 : ir_read(layout->type, cell);
   if (ir_writes(access)) ir_write(layout->type, cell, new_contents(machine, access, old));
   return old;
@@ -86,14 +136,13 @@ static ir_word run_plain(interpreter *machine, const ir_inst *inst) {
   case IR_GET:
   case IR_SET:
   case IR_UPDATE: return access_local(machine, inst);
-  case IR_LOAD:
-  case IR_STORE:
-  case IR_ATOMIC: return access_field(machine, inst);
+  case IR_LIST:
+  case IR_COLLECT: return 0;
   case IR_PRINT: machine->report(machine->user, inst, gather(machine, inst)); return 0;
   case IR_ASSERT:
     if (!operand(machine, inst, 0)) machine->report(machine->user, inst, gather(machine, inst) + 1);
     return 0;
-  default: return compute(machine, inst);
+  default: return ir_names_cell(inst) ? access_field(machine, inst) : compute(machine, inst);
   }
 }
 
@@ -118,6 +167,44 @@ static const ir_inst *run_counted(interpreter *machine, const ir_inst *loop) {
   }
 }
 
+typedef struct snapshot {
+  arena *arena;
+  int axes;
+  VECTOR(int64_t) rows; /* each one's first index and length */
+} snapshot;
+
+static void add_row(void *user, const int64_t *index, int64_t offset, int64_t cells) {
+  (void)offset;
+  snapshot *self = user;
+  for (int axis = 0; axis <= self->axes; axis++) PUSH(self->arena, self->rows, axis < self->axes ? index[axis] : cells);
+}
+
+static void run_over_active(interpreter *machine, const ir_inst *loop) {
+  snapshot active = {machine->scratch, loop->arg_count / 2};
+  sparse_visit(sparse_argument(machine, loop->param), add_row, &active);
+  ir_word *index = machine->storage[loop->id];
+  for (int row = 0; row < active.rows.count; row += active.axes + 1) {
+    memcpy(index, &active.rows.items[row], (size_t)active.axes * sizeof *index);
+    for (int64_t k = 0; k < active.rows.items[row + active.axes]; k++, index[active.axes - 1]++)
+      run_block(machine, &loop->body);
+  }
+}
+
+/* What a task deactivates is freed at its end. */
+static void end_task(const interpreter *machine) {
+  for (int k = 0; k < machine->kernel->params.count; k++)
+    if (machine->arguments[k].tree) sparse_collect(sparse_argument(machine, k));
+}
+
+static void run_parallel(interpreter *machine, const ir_inst *loop) {
+  end_task(machine);
+  if (ir_is_loop_over_field(loop) && machine->arguments[loop->param].tree)
+    run_over_active(machine, loop);
+  else
+    run_counted(machine, loop);
+  end_task(machine);
+}
+
 static const ir_inst *run_block(interpreter *machine, const ir_block *block) {
   for (int k = 0; k < block->count; k++) {
     const ir_inst *inst = block->items[k], *left = NULL;
@@ -131,8 +218,8 @@ static const ir_inst *run_block(interpreter *machine, const ir_block *block) {
     case IR_LOOP:
       while (!left) left = run_block(machine, &inst->body);
       break;
-    case IR_FOR:
-    case IR_PARALLEL: left = run_counted(machine, inst); break;
+    case IR_FOR: left = run_counted(machine, inst); break;
+    case IR_PARALLEL: run_parallel(machine, inst); break;
     default: machine->values[inst->id] = run_plain(machine, inst);
     }
     if (left) return left;
@@ -153,9 +240,10 @@ static void reserve_storage(arena *scratch, const ir_block *block, ir_word **sto
 
 void interpret(arena *scratch, const ir_function *kernel, const interpreter_argument *arguments,
                interpreter_report *report, void *user) {
-  interpreter machine = {.arguments = arguments, .report = report, .user = user};
+  interpreter machine = {scratch, kernel, .arguments = arguments, .report = report, .user = user};
   machine.values = NEW_ARRAY(scratch, ir_word, kernel->id_count);
   machine.storage = NEW_ARRAY(scratch, ir_word *, kernel->id_count);
   reserve_storage(scratch, &kernel->body, machine.storage);
   run_block(&machine, &kernel->body);
+  end_task(&machine);
 }

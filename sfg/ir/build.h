@@ -33,6 +33,11 @@ ir_inst *ir_set(ir_builder *builder, ir_inst *local, ir_inst *index, ir_inst *va
 ir_inst *ir_access(ir_builder *builder, ir_op op, int param, int component, int index_count, ir_inst *const *indices,
                    ir_inst *value);
 
+static inline void ir_loop_over(ir_inst *loop, int field) {
+  loop->param = field;
+  loop->part = 1;
+}
+
 /* Sends instructions to `block`, and returns where they went before. */
 static inline ir_block *ir_enter(ir_builder *builder, ir_block *block) {
   ir_block *before = builder->block;

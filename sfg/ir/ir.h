@@ -81,23 +81,35 @@ enum {
    * Every index, a local's too, is an i32 or an i64. */                                                               \
   X(LOAD, "load", -1, 0)                                                                                               \
   X(STORE, "store", -1, IR_EFFECT)                                                                                     \
-  X(ATOMIC, "atomic", -1, IR_EFFECT)    /* cell = cell `combine` value (ADD MUL MIN MAX AND OR XOR); gives the old */  \
+  X(ATOMIC, "atomic", -1, IR_EFFECT) /* cell = cell `combine` value (ADD MUL MIN MAX AND OR XOR); gives the old */     \
+  /* On the structure above a cell of field `param`, with an index for each axis. If `part` is 1, the cell stands for  \
+   * its list. A write activates its own cell until the kernel is specialised, and then has an ACTIVATE before it. */  \
+  X(ACTIVE, "is_active", -1, 0)                                                                                        \
+  X(LENGTH, "length", -1, 0)                                                                                           \
+  X(APPEND, "append", -1, IR_EFFECT) /* lengthens the list, and gives the new cell's index, or else the axis's end */  \
+  X(ACTIVATE, "activate", -1, IR_EFFECT)                                                                               \
+  X(DEACTIVATE, "deactivate", -1, IR_EFFECT) /* the cell of the lowest sparse node, or a dynamic one's list */         \
+  /* Only in tasks of their own, for the lowest sparse node of field `param`: */                                       \
+  X(LIST, "build_list", 0, IR_EFFECT)                                                                                  \
+  X(COLLECT, "collect", 0, IR_EFFECT)   /* frees what was deactivated, there and below */                              \
   X(IF, "if", 1, IR_NESTS)              /* `body`, or else `other` */                                                  \
   X(BLOCK, "block", 0, IR_NESTS)        /* a region that LEAVE can end */                                              \
   X(LEAVE, "leave", 0, IR_EFFECT)       /* goes on after the enclosing BLOCK `target`; never out of a PARALLEL */      \
   X(LOOP, "loop", 0, IR_NESTS)          /* repeats until something is left */                                          \
   X(FOR, "for", 2, IR_NESTS)            /* begin and end, both i32 or both i64 */                                      \
   X(PARALLEL, "parallel", -1, IR_NESTS) /* a begin and an end, likewise, for each of 1 to 8 axes */                    \
-  X(PRINT, "print", -1, IR_EFFECT)      /* `text`, with an operand for each IR_HOLE in it */                           \
-  X(ASSERT, "assert", -1, IR_EFFECT)    /* a bool, then as PRINT; `part` is the fault's tw_status */                   \
+  /* With a `part` of 1, those two are over field `param`, and visit only cells that were active at the start. */      \
+  X(PRINT, "print", -1, IR_EFFECT)   /* `text`, with an operand for each IR_HOLE in it */                              \
+  X(ASSERT, "assert", -1, IR_EFFECT) /* a bool, then as PRINT; `part` is the fault's tw_status */                      \
   /* Only before ir_prepare: */                                                                                        \
   X(RANDOM, "random", 0, IR_EFFECT)  /* a float in [0, 1), or any value of an integer type */                          \
   X(RETURN, "return", -1, IR_EFFECT) /* the result's components; last in the kernel's own block */                     \
   /* Only in lowered IR, where an access has one index, its element offset, and needs no check: */                     \
-  X(CHUNK, "chunk", 0, IR_PURE)      /* word `part` of the box that this call covers: begin and end by axis */         \
-  X(SWEEP, "sweep", 4, IR_NESTS)     /* a FOR with independent iterations; between its last two operands, `other`      \
-                                        may run in place of `body` */                                                  \
-  X(OUTPUT, "output", 1, IR_EFFECT)  /* sets word `part` of the call's outputs */                                      \
+  X(CHUNK, "chunk", 0, IR_PURE)     /* word `part` of the box that this call covers: begin and end by axis */          \
+  X(SWEEP, "sweep", 4, IR_NESTS)    /* a FOR with independent iterations; between its last two operands, `other`       \
+                                       may run in place of `body` */                                                   \
+  X(OUTPUT, "output", 1, IR_EFFECT) /* sets word `part` of the call's outputs */                                       \
+  X(CALL, "call", -1, IR_EFFECT) /* runs routine `part`, whose box is the operands, and gives its output as an i32 */  \
   X(REPORT, "report", -1, IR_EFFECT) /* hands its operands to the host, for site `part` */
 
 typedef enum ir_op {
@@ -114,6 +126,15 @@ typedef struct ir_op_info {
 } ir_op_info;
 
 extern const ir_op_info ir_ops[IR_OP_COUNT];
+
+/* The `bits` of an access to a field. */
+enum {
+  IR_VISITED = 1, /* a write to the cell of a sparse field that the loop is at, which is ready for it */
+  IR_ORDERED = 2  /* in lowered IR: a load is atomic too, and threads see such accesses in one order */
+};
+
+/* As the `combine` of an atomic in lowered IR: the cell takes the value if it is zero. */
+#define IR_IF_ZERO IR_SELECT
 
 enum { IR_MAX_PRINTED = 256 }; /* values in one print or assert */
 
@@ -146,10 +167,11 @@ struct ir_inst {
 
 typedef enum ir_role {
   IR_ROLE_ARGUMENT,
-  IR_ROLE_GLOBAL,   /* a field that the module declares, used by name */
-  IR_ROLE_SEED,     /* a u64 that differs with each launch */
-  IR_ROLE_RESULT,   /* a field with no axes that takes the result */
-  IR_ROLE_TEMPORARY /* a local or a value that crosses tasks */
+  IR_ROLE_GLOBAL,    /* a field that the module declares, used by name */
+  IR_ROLE_SEED,      /* a u64 that differs with each launch */
+  IR_ROLE_RESULT,    /* a field with no axes that takes the result */
+  IR_ROLE_TEMPORARY, /* a local or a value that crosses tasks */
+  IR_ROLE_TREE /* in lowered IR: the memory of a sparse tree, as an array of `type`; `tree` is one of its fields */
 } ir_role;
 
 /* A kernel's parameters come in the order of their roles. A vector argument is one scalar for each component. */
@@ -161,6 +183,7 @@ typedef struct ir_param {
   int components, axes;    /* of a field */
   int global;              /* for IR_ROLE_GLOBAL: its number among the module's fields, counted through the trees */
   const ir_layout *layout; /* of a field, once specialised */
+  int tree;                /* of a sparse field, once specialised: the same for the fields of one tree */
 } ir_param;
 
 /* A kernel or a task. */
@@ -179,11 +202,27 @@ static inline bool ir_has(const ir_inst *inst, unsigned flags) { return ir_ops[i
 static inline bool ir_is_field_access(const ir_inst *inst) { return inst->op >= IR_LOAD && inst->op <= IR_ATOMIC; }
 static inline bool ir_is_local_access(const ir_inst *inst) { return inst->op >= IR_GET && inst->op <= IR_UPDATE; }
 static inline bool ir_is_division(const ir_inst *inst) { return inst->op == IR_FLOORDIV || inst->op == IR_MOD; }
-static inline bool ir_names_param(const ir_inst *inst) {
-  return (inst->op >= IR_PARAM && inst->op <= IR_END) || ir_is_field_access(inst);
+static inline bool ir_names_cell(const ir_inst *inst) { return inst->op >= IR_LOAD && inst->op <= IR_DEACTIVATE; }
+static inline bool ir_changes_structure(const ir_inst *inst) { return inst->op >= IR_APPEND && inst->op <= IR_COLLECT; }
+static inline bool ir_is_loop_over_field(const ir_inst *inst) {
+  return (inst->op == IR_FOR || inst->op == IR_PARALLEL) && inst->part;
 }
-/* Of an access to a field or a local: */
-static inline bool ir_writes(const ir_inst *access) { return access->op != IR_LOAD && access->op != IR_GET; }
+/* Whether it touches the memory of field `param`. */
+static inline bool ir_touches_field(const ir_inst *inst) {
+  return (inst->op >= IR_LOAD && inst->op <= IR_COLLECT) || ir_is_loop_over_field(inst);
+}
+static inline bool ir_names_param(const ir_inst *inst) {
+  return (inst->op >= IR_PARAM && inst->op <= IR_END) || ir_touches_field(inst);
+}
+/* NULL unless the parameter is a sparse field. */
+static inline const ir_layout *ir_sparse_layout(const ir_function *function, int param) {
+  const ir_layout *layout = function->params.items[param].layout;
+  return layout && layout->structure ? layout : NULL;
+}
+/* Of an access to a local, or of anything that names a cell: */
+static inline bool ir_writes(const ir_inst *access) {
+  return access->op == IR_STORE || access->op == IR_ATOMIC || access->op == IR_SET || access->op == IR_UPDATE;
+}
 static inline int ir_index_count(const ir_inst *access) { return access->arg_count - ir_writes(access); }
 static inline ir_inst *ir_written(const ir_inst *access) { return access->args[access->arg_count - 1]; }
 

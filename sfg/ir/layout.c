@@ -1,5 +1,5 @@
 /* Lays SNode trees out in memory. */
-#include "sfg/ir/layout.h"
+#include "sfg/ir/structure.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -79,6 +79,7 @@ static footprint add_place(planner *planner, const ir_snode *place) {
 static void add_digit(planner *planner, int field, int number, int64_t size, int64_t stride_bytes) {
   ir_placement *placement = &planner->tree.fields.items[field];
   ir_axis *axis = &placement->layout.axis[number];
+  if (placement->is_sparse) return;
   check_size(planner->arena->failure, placement->place, size);
   planner->axis_sets.items[field] |= 1U << number;
   axis->extent = product(planner, field, axis->extent, size);
@@ -98,8 +99,19 @@ static void add_digit(planner *planner, int field, int number, int64_t size, int
   axis->digits[0].stride = stride;
 }
 
+static void add_sparse_places(planner *planner, const ir_snode *node) {
+  EACH (child, node->children) add_sparse_places(planner, *child);
+  if (node->kind != IR_SNODE_PLACE) return;
+  add_place(planner, node);
+  planner->tree.fields.items[planner->tree.fields.count - 1].is_sparse = true;
+}
+
 static footprint add_node(planner *planner, const ir_snode *node) {
   if (node->kind == IR_SNODE_PLACE) return add_place(planner, node);
+  if (ir_is_sparse_kind(node->kind)) {
+    add_sparse_places(planner, node);
+    return (footprint){0, 1};
+  }
   int first = planner->tree.fields.count;
   footprint cell = {0, 1};
   EACH (child, node->children) {
@@ -124,7 +136,7 @@ static footprint add_node(planner *planner, const ir_snode *node) {
 /* Planes that are a multiple of a large power of two apart would compete for one cache set, so they are put an odd
  * number of lines apart. Large ones are shifted by a good part of a page too, since processors match loads against
  * recent stores by their offsets in a page. */
-static int64_t plane_distance(int64_t bytes) {
+int64_t ir_plane_distance(int64_t bytes) {
   if (bytes < SMALL_PLANE) return bytes;
   if (bytes < LARGE_PLANE) return round_up(bytes, CACHE_LINE) | CACHE_LINE;
   return round_up(bytes, PAGE) + LARGE_STAGGER;
@@ -136,7 +148,7 @@ static void separate_planes(planner *planner, int field) {
     fail(planner->arena->failure, TW_ERROR_ARGUMENT, "%s is apart, so it cannot share its tree with another field",
          name_of(placement->place));
   if (placement->layout.components == 1) return;
-  int64_t distance = plane_distance(planner->tree.bytes);
+  int64_t distance = ir_plane_distance(planner->tree.bytes);
   placement->layout.component_stride = distance / ir_type_size(placement->layout.type);
   planner->tree.bytes += product(planner, field, distance, placement->layout.components - 1);
   if (planner->tree.bytes >= greatest_size) too_large(planner, field);
@@ -146,6 +158,11 @@ static void finish_field(planner *planner, int field) {
   ir_layout *layout = &planner->tree.fields.items[field].layout;
   const ir_snode *place = planner->tree.fields.items[field].place;
   failure *failure = planner->arena->failure;
+  for (int number = 0; number < TW_MAX_AXES; number++)
+    if (place->offset[number] < -IR_MAX_OFFSET || place->offset[number] > IR_MAX_OFFSET)
+      fail(failure, TW_ERROR_ARGUMENT, "%s has the offset %" PRId64 ", but the limit is %d either way", name_of(place),
+           place->offset[number], IR_MAX_OFFSET);
+  if (planner->tree.fields.items[field].is_sparse) return;
   if (place->apart) separate_planes(planner, field);
   for (int axis = 0; axis < TW_MAX_AXES; axis++)
     if (planner->axis_sets.items[field] >> axis & 1) layout->axis[layout->axes++] = layout->axis[axis];
@@ -156,9 +173,6 @@ static void finish_field(planner *planner, int field) {
   for (int number = 0; number < layout->axes; number++) {
     ir_axis *axis = &layout->axis[number];
     axis->begin = place->offset[number];
-    if (axis->begin < -IR_MAX_OFFSET || axis->begin > IR_MAX_OFFSET)
-      fail(failure, TW_ERROR_ARGUMENT, "%s has the offset %" PRId64 ", but the limit is %d either way", name_of(place),
-           axis->begin, IR_MAX_OFFSET);
     if (place->is_array && axis->extent > INT32_MAX)
       fail(failure, TW_ERROR_ARGUMENT, "%s has the extent %" PRId64 ", but an array's limit is %d; use a field",
            name_of(place), axis->extent, INT32_MAX);
@@ -172,6 +186,7 @@ ir_tree ir_lay_out(arena *arena, const ir_snode *root) {
   planner planner = {.arena = arena};
   planner.tree.bytes = add_node(&planner, root).bytes;
   for (int field = 0; field < planner.tree.fields.count; field++) finish_field(&planner, field);
+  ir_lay_out_sparse(arena, root, &planner.tree);
   return planner.tree;
 }
 
@@ -189,6 +204,9 @@ ir_snode *ir_simple_tree(arena *arena, const char *name, const tw_field_info *in
          TW_MAX_AXES);
   if (info->array && info->apart)
     fail(arena->failure, TW_ERROR_ARGUMENT, "%s is an array, which cannot be apart; use a field", name_of(place));
+  if (info->sparse || info->node)
+    fail(arena->failure, TW_ERROR_ARGUMENT, "%s is sparse, so a `layout` in a module's text must declare it",
+         name_of(place));
   for (int axis = 0; axis < info->axes; axis++) {
     if (info->array && info->offset[axis])
       fail(arena->failure, TW_ERROR_ARGUMENT, "%s is an array, which cannot have an offset; use a field",
@@ -201,6 +219,20 @@ ir_snode *ir_simple_tree(arena *arena, const char *name, const tw_field_info *in
   PUSH(arena, dense->children, place);
   PUSH(arena, root->children, dense);
   return root;
+}
+
+digest ir_layout_digest(const ir_layout *layout) {
+  digest parts[2] = {digest_of(layout, offsetof(ir_layout, structure))};
+  if (!layout->structure) return parts[0];
+  parts[1] = layout->structure->digest;
+  return digest_of(parts, sizeof parts);
+}
+
+const ir_layout *ir_copy_layout(arena *arena, const ir_layout *layout) {
+  ir_layout *copy = COPY_ARRAY(arena, ir_layout, layout, 1);
+  if (layout->structure)
+    copy->structure = arena_copy(arena, layout->structure, 1, ir_structure_size(layout->structure));
+  return copy;
 }
 
 ir_layout ir_static_layout(const ir_placement *placement) {

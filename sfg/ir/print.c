@@ -193,6 +193,13 @@ static void print_expression(const printer *self, const ir_inst *inst, precedenc
     add(self, ")");
   } else if (ir_is_field_access(inst) || ir_is_local_access(inst)) {
     print_place(self, inst);
+  } else if (ir_touches_field(inst)) {
+    text_printf(self->out, "%s(%s", ir_ops[inst->op].name, self->param_names[inst->param]);
+    for (int k = 0; k < inst->arg_count - inst->part; k++) {
+      add(self, ", ");
+      print_value(self, inst->args[k], ANY, true);
+    }
+    add(self, ")");
   } else if (operators[inst->op].spelling || inst->op == IR_NEG || inst->op == IR_NOT) {
     print_operator(self, inst, least);
   } else {
@@ -291,12 +298,7 @@ static void print_return(const printer *self, const ir_inst *inst) {
 }
 
 static bool is_over_field(const printer *self, const ir_inst *loop) {
-  for (int k = 0; k < loop->arg_count; k++) {
-    const ir_inst *bound = loop->args[k];
-    if (bound->op != (k % 2 ? IR_END : IR_BEGIN) || bound->param != loop->args[0]->param || bound->part != k / 2)
-      return false;
-  }
-  return self->function->params.items[loop->args[0]->param].axes == loop->arg_count / 2;
+  return ir_is_loop_over_field(loop) && self->function->params.items[loop->param].axes == loop->arg_count / 2;
 }
 
 static void print_counted(printer *self, const ir_inst *loop) {
@@ -310,7 +312,7 @@ static void print_counted(printer *self, const ir_inst *loop) {
   }
   add(self, " in ");
   bool names_field = is_over_field(self, loop);
-  if (names_field) add(self, self->param_names[loop->args[0]->param]);
+  if (names_field) add(self, self->param_names[loop->param]);
   for (int k = 0; k < loop->arg_count && !names_field; k++) {
     if (k) add(self, k % 2 ? ".." : loop->op == IR_SWEEP ? " inside " : ", ");
     print_value(self, loop->args[k], ANY, true);

@@ -86,13 +86,23 @@ static void check_access(const verifier *verifier, const ir_inst *inst, int indi
   ir_op combine = inst->combine;
   bool combines = combine == IR_ADD || combine == IR_MUL || combine == IR_MIN || combine == IR_MAX ||
                   combine == IR_AND || combine == IR_OR || combine == IR_XOR;
-  require(verifier, combines && accepts(combine, type), "has the wrong combining op");
+  bool claims = combine == IR_IF_ZERO && verifier->function->lowered && type == IR_I32;
+  require(verifier, claims || (combines && accepts(combine, type)), "has the wrong combining op");
 }
 
 static void check_field_access(const verifier *verifier, const ir_inst *inst) {
   const ir_param *field = checked_param(verifier, true);
   require(verifier, inst->part >= 0 && inst->part < field->components, "names a component that the field lacks");
   check_access(verifier, inst, verifier->function->lowered ? 1 : field->axes, field->type);
+}
+
+static void check_structure(const verifier *verifier, const ir_inst *inst) {
+  const ir_param *field = checked_param(verifier, true);
+  require(verifier, !verifier->function->lowered, "is in lowered IR");
+  require(verifier, inst->arg_count == (ir_names_cell(inst) ? field->axes : 0), "has the wrong number of indices");
+  for (int k = 0; k < inst->arg_count; k++)
+    require(verifier, is_index(inst->args[k]->type), "has an index that is neither i32 nor i64");
+  require_type(verifier, inst->op == IR_ACTIVE ? IR_BOOL : inst->op <= IR_APPEND ? IR_I32 : IR_VOID);
 }
 
 static void check_local_access(const verifier *verifier, const ir_inst *inst) {
@@ -113,6 +123,9 @@ static void check_index(const verifier *verifier, const ir_inst *inst) {
 static void check_bounds(const verifier *verifier, const ir_inst *loop) {
   require(verifier, loop->arg_count >= 2 && loop->arg_count <= 2 * TW_MAX_AXES && loop->arg_count % 2 == 0,
           "has the wrong number of bounds");
+  if (ir_is_loop_over_field(loop))
+    require(verifier, checked_param(verifier, true)->axes == loop->arg_count / 2 || loop->op == IR_FOR,
+            "does not have its field's axes");
   for (int k = 0; k < loop->arg_count; k += 2) {
     require(verifier, is_index(loop->args[k]->type), "has a bound that is neither i32 nor i64");
     require_operands(verifier, k, loop->op == IR_SWEEP ? loop->arg_count : k + 2, loop->args[k]->type);
@@ -202,6 +215,7 @@ static void check_meaning(const verifier *verifier, const ir_inst *inst) {
             "has a length out of range");
     break;
   case IR_RANDOM: require(verifier, is_number(inst->type), "is not a number"); break;
+  case IR_CALL: require_type(verifier, IR_I32); break;
   case IR_CHUNK:
     require_type(verifier, IR_I64);
     require(verifier, inst->part >= 0 && inst->part < 2 * TW_MAX_AXES, "names no word of a box");
@@ -209,6 +223,8 @@ static void check_meaning(const verifier *verifier, const ir_inst *inst) {
   default:
     if (ir_is_field_access(inst))
       check_field_access(verifier, inst);
+    else if (inst->op >= IR_ACTIVE && inst->op <= IR_COLLECT)
+      check_structure(verifier, inst);
     else if (ir_is_local_access(inst))
       check_local_access(verifier, inst);
     else if (ir_has(inst, IR_PURE))

@@ -1,9 +1,5 @@
 /* Accesses as range checks and element offsets. */
-#include "sfg/lower/lowering.h"
-
-/* Offsets in smaller fields are i32s, of which a vector holds twice as many. The margin keeps the offsets of a
- * vector's idle lanes from wrapping. */
-enum { NARROW_SPAN = 1 << 30 };
+#include "sfg/lower/sparse/sparse.h"
 
 static const ir_layout *layout_of(const lowering *self, const ir_inst *access) {
   return self->task->params.items[access->param].layout;
@@ -40,12 +36,15 @@ ir_inst *emit_range_check(lowering *self, const ir_inst *access) {
   return all;
 }
 
-static ir_inst *index_as(lowering *self, const ir_inst *access, int position, ir_type type) {
-  ir_inst *index = ir_mapped(&self->copier, access->args[position]);
+ir_inst *emit_index_cast(ir_builder *builder, ir_type type, ir_inst *index) {
   if (index->type == type) return index;
-  ir_inst *cast = ir_cast(&self->copier.builder, type, index);
+  ir_inst *cast = ir_cast(builder, type, index);
   cast->proved = true;
   return cast;
+}
+
+static ir_inst *index_as(lowering *self, const ir_inst *access, int position, ir_type type) {
+  return emit_index_cast(&self->copier.builder, type, ir_mapped(&self->copier, access->args[position]));
 }
 
 static ir_inst *array_offset(lowering *self, const ir_inst *access, const ir_layout *layout) {
@@ -70,7 +69,7 @@ ir_inst *emit_offset(lowering *self, const ir_inst *access) {
   ir_builder *builder = &self->copier.builder;
   const ir_layout *layout = layout_of(self, access);
   if (layout->is_array) return array_offset(self, access, layout);
-  ir_type type = layout->span < NARROW_SPAN ? IR_I32 : IR_I64;
+  ir_type type = offset_type(layout);
   ir_inst *offset = ir_constant(builder, type, 0);
   for (int position = 0; position < layout->axes; position++) {
     const ir_axis *axis = &layout->axis[position];
@@ -92,6 +91,7 @@ ir_inst *emit_offset(lowering *self, const ir_inst *access) {
 static ir_inst *emit_unchecked(lowering *self, const ir_inst *access) {
   ir_builder *builder = &self->copier.builder;
   if (ir_is_local_access(access)) return ir_copy(&self->copier, access);
+  if (!ir_is_field_access(access) || layout_of(self, access)->structure) return lower_cell(self, access);
   ir_inst *value = ir_writes(access) ? ir_mapped(&self->copier, ir_written(access)) : NULL, *result;
   if (self->accumulators[access->id]) {
     result = ir_emit(builder, IR_UPDATE, access->type, 1, &value);
@@ -107,6 +107,7 @@ static ir_inst *emit_unchecked(lowering *self, const ir_inst *access) {
 
 ir_inst *lower_access(lowering *self, const ir_inst *access) {
   ir_builder *builder = &self->copier.builder;
+  if (self->tile && self->tile->reaches && self->tile->reaches[access->id]) return lower_reach(self, access);
   ir_inst *inside = emit_range_check(self, access);
   if (!inside) return emit_unchecked(self, access);
   ir_inst *result = access->type == IR_VOID ? NULL : ir_local(builder, access->type, 0, access->text);
@@ -116,6 +117,8 @@ ir_inst *lower_access(lowering *self, const ir_inst *access) {
   if (result) ir_set(builder, result, NULL, value);
   ir_enter(builder, &branch->other);
   emit_report(self, access);
+  if (access->op == IR_APPEND)
+    ir_set(builder, result, NULL, ir_bound(builder, IR_END, IR_I32, access->param, access->arg_count - 1));
   ir_enter(builder, before);
   return result ? ir_get(builder, result, NULL) : NULL;
 }

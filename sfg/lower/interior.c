@@ -44,7 +44,7 @@ static course course_of_line(const lowering *self, const ir_inst *inst) {
 
 static course course_of(const lowering *self, const ir_inst *inst) {
   if (inst->op == IR_INDEX && inst->target == self->loop)
-    return inst->part == self->interface->axes - 1 ? line(1) : (course){COURSE_ROW};
+    return inst->part == self->axes - 1 ? line(1) : (course){COURSE_ROW};
   if (!ir_has(inst, IR_PURE) || inst->op == IR_INDEX || (ir_is_division(inst) && !cannot_fault(&self->facts, inst)))
     return (course){COURSE_OTHER};
   course_kind kind = COURSE_FIXED;
@@ -74,7 +74,7 @@ static void choose_checks(lowering *self, const ir_block *block, bool is_conditi
     const ir_inst *inst = *each;
     choose_checks(self, &inst->body, is_conditional || inst->op == IR_IF, needed);
     choose_checks(self, &inst->other, true, needed);
-    for (int k = 0; ir_is_field_access(inst) && k < ir_index_count(inst); k++) {
+    for (int k = 0; ir_names_cell(inst) && k < ir_index_count(inst); k++) {
       const ir_inst *index = inst->args[k];
       if (self->courses[index->id].kind == COURSE_OTHER) continue;
       self->courses[index->id].assumed = true;
@@ -159,7 +159,7 @@ void narrow_to_interior(lowering *self, ir_inst **begin, ir_inst **end) {
 
   /* Each line's value at index 0. */
   ir_type type = (*begin)->type;
-  self->indices[self->interface->axes - 1] = ir_constant(builder, type, 0);
+  self->indices[self->axes - 1] = ir_constant(builder, type, 0);
   self->in_interior = true;
   recompute(self, needed);
   self->in_interior = false;

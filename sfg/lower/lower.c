@@ -1,5 +1,5 @@
 /* Lowering a task: its loop, its reports, and the order of the parts. */
-#include "sfg/lower/lowering.h"
+#include "sfg/lower/sparse/sparse.h"
 #include "sfg/offload/simplify.h"
 
 void emit_report(lowering *self, const ir_inst *inst) {
@@ -12,6 +12,11 @@ void emit_report(lowering *self, const ir_inst *inst) {
   ir_inst *report = ir_emit(&self->copier.builder, IR_REPORT, IR_VOID, count, inst->args + site_first_operand(inst));
   for (int k = 0; k < count; k++) report->args[k] = ir_mapped(&self->copier, report->args[k]);
   report->part = number;
+}
+
+void emit_site(lowering *self, site added, int count, ir_inst *const *values) {
+  ir_emit(&self->copier.builder, IR_REPORT, IR_VOID, count, values)->part = self->interface->sites.count;
+  PUSH(self->arena, self->interface->sites, added);
 }
 
 void recompute(lowering *self, bool *needed) {
@@ -37,7 +42,11 @@ static ir_inst *rewrite(ir_copier *copier, const ir_inst *inst) {
     cast->proved = true;
     return cast;
   }
-  if (ir_is_field_access(inst) || ir_is_local_access(inst)) return lower_access(self, inst);
+  if (ir_names_cell(inst) || ir_is_local_access(inst)) return lower_access(self, inst);
+  if (inst->op == IR_LIST || inst->op == IR_COLLECT) {
+    lower_upkeep(self, inst);
+    return NULL;
+  }
   if (ir_has(inst, IR_PURE)) return lower_arithmetic(self, inst);
   if (inst->op != IR_PRINT && inst->op != IR_ASSERT) return ir_copy(copier, inst);
   ir_block *before = builder->block;
@@ -53,35 +62,33 @@ static ir_inst *rewrite(ir_copier *copier, const ir_inst *inst) {
 static void start_function(lowering *self, arena *scratch) {
   self->copier = ir_start_copy(scratch, self->task, rewrite);
   self->copier.builder.function->lowered = true;
+  add_tree_views(self, self->copier.builder.function);
   EACH (inst, self->task->body)
     if (*inst != self->loop) ir_rewrite(&self->copier, *inst);
 }
 
-static ir_inst *chunk_bound(lowering *self, int word) {
+ir_inst *emit_chunk_bound(lowering *self, int word, ir_type type) {
   ir_inst *bound = ir_emit(&self->copier.builder, IR_CHUNK, IR_I64, 0, NULL);
   bound->part = word;
-  return ir_cast(&self->copier.builder, self->loop->args[word]->type, bound);
+  return ir_cast(&self->copier.builder, type, bound);
 }
 
 static void fill_sweep(lowering *self, ir_inst *sweep, bool interior) {
   ir_builder *builder = &self->copier.builder;
   ir_enter(builder, interior ? &sweep->other : &sweep->body);
-  self->indices[self->interface->axes - 1] = ir_index(builder, sweep, 0);
+  self->indices[self->axes - 1] = ir_index(builder, sweep, 0);
   self->in_interior = interior;
   ir_rewrite_block(&self->copier, &self->loop->body);
   self->in_interior = false;
 }
 
-static void lower_loop(lowering *self) {
+static void lower_dense_loop(lowering *self) {
   ir_builder *builder = &self->copier.builder;
-  builder->position = self->loop->position;
-  ir_block reductions = {0}, *top = builder->block;
-  start_reductions(self, &reductions);
   ir_inst *bounds[4];
   for (int axis = 0;; axis++) {
-    bounds[0] = bounds[2] = chunk_bound(self, 2 * axis);
-    bounds[1] = bounds[3] = chunk_bound(self, 2 * axis + 1);
-    if (axis == self->interface->axes - 1) break;
+    bounds[0] = bounds[2] = emit_chunk_bound(self, 2 * axis, self->loop->args[2 * axis]->type);
+    bounds[1] = bounds[3] = emit_chunk_bound(self, 2 * axis + 1, self->loop->args[2 * axis]->type);
+    if (axis == self->axes - 1) break;
     ir_inst *loop = ir_emit(builder, IR_FOR, IR_VOID, 2, bounds);
     ir_enter(builder, &loop->body);
     self->indices[axis] = ir_index(builder, loop, 0);
@@ -91,6 +98,14 @@ static void lower_loop(lowering *self) {
   ir_inst *sweep = ir_emit(builder, IR_SWEEP, IR_VOID, 4, bounds);
   fill_sweep(self, sweep, false);
   fill_sweep(self, sweep, true);
+}
+
+static void lower_loop(lowering *self) {
+  ir_builder *builder = &self->copier.builder;
+  builder->position = self->loop->position;
+  ir_block reductions = {0}, *top = builder->block;
+  start_reductions(self, &reductions);
+  (self->tile ? lower_tile_loop : lower_dense_loop)(self);
   ir_enter(builder, top);
   finish_reductions(self, &reductions);
 }
@@ -123,12 +138,16 @@ bool has_given_trips(const facts *facts, const ir_inst *inst) {
 static const ir_function *lower_range(lowering *self, arena *scratch) {
   start_function(self, scratch);
   ir_builder *builder = &self->copier.builder;
-  for (int word = 0; word < self->loop->arg_count; word++) {
-    ir_inst *bound = ir_cast(builder, IR_I64, ir_mapped(&self->copier, self->loop->args[word]));
+  ir_inst *bounds[2 * TW_MAX_AXES] = {0};
+  for (int word = 0; word < self->loop->arg_count; word++)
+    bounds[word] = ir_mapped(&self->copier, self->loop->args[word]);
+  if (self->tile) emit_tile_range(self, bounds);
+  for (int word = 0; word < 2 * self->interface->axes; word++) {
+    ir_inst *bound = ir_cast(builder, IR_I64, bounds[word]);
     ir_emit(builder, IR_OUTPUT, IR_VOID, 1, &bound)->part = word;
   }
   ir_inst *trips = most_trips(self, scratch);
-  ir_emit(builder, IR_OUTPUT, IR_VOID, 1, &trips)->part = self->loop->arg_count;
+  ir_emit(builder, IR_OUTPUT, IR_VOID, 1, &trips)->part = 2 * self->interface->axes;
   return simplify(scratch, builder->function);
 }
 
@@ -136,23 +155,27 @@ static const int *number_words(arena *arena, const ir_function *task) {
   int *first = NEW_ARRAY(arena, int, task->params.count + 1);
   for (int k = 0; k < task->params.count; k++) {
     const ir_param *param = &task->params.items[k];
-    first[k + 1] = first[k] + 1 + (param->is_field && param->layout->is_array ? param->axes : 0);
+    first[k + 1] = first[k] + 1 + (param->is_field && param->layout->is_array ? param->axes : 0) +
+                   (ir_sparse_layout(task, k) != NULL);
   }
   return first;
 }
 
 lowered_task lower_task(arena *arena, struct arena *scratch, const ir_function *task) {
-  lowered_task result = {{.param_count = task->params.count, .first_word = number_words(arena, task)}};
+  lowered_task result = {{.param_count = task->params.count, .first_word = number_words(arena, task), .cells = 1}};
   lowering self = {.arena = arena,
                    .task = task,
                    .loop = ir_task_loop(task),
                    .facts = facts_of(scratch, task, NULL),
+                   .result = &result,
                    .interface = &result.interface,
                    .courses = NEW_ARRAY(scratch, course, task->id_count),
                    .accumulators = NEW_ARRAY(scratch, ir_inst *, task->id_count),
                    .sites = NEW_ARRAY(scratch, int, task->id_count)};
+  study_trees(&self);
   if (self.loop) {
-    result.interface.axes = self.loop->arg_count / 2;
+    result.interface.axes = self.axes = self.loop->arg_count / 2;
+    if (ir_is_loop_over_field(self.loop)) study_tiles(&self);
     self.iteration = ir_flatten(scratch, &self.loop->body);
     find_courses(&self);
     result.range = lower_range(&self, scratch);

@@ -5,7 +5,10 @@
  * parallel loop is FORs around one SWEEP, over the box that CHUNK gives. An UPDATE adds to a reduction's accumulator.
  *
  * A task reads one block of argument words: a scalar's word or a field's base for each parameter, and after an
- * array's base its extents. */
+ * array's base its extents, and after a sparse field's its tree's.
+ *
+ * A loop over a sparse field has a FOR over its list around those. Its box has the list's items on the first axis, and
+ * for large tiles their own first axis on a second. */
 #ifndef SFG_LOWER_LOWER_H
 #define SFG_LOWER_LOWER_H
 
@@ -28,6 +31,7 @@ typedef struct task_interface {
   VECTOR(site) sites;
   VECTOR(reduction) reductions;
   bool prints;
+  int64_t cells; /* iterations for each point of the box */
 } task_interface;
 
 typedef struct lowered_task {
@@ -35,10 +39,17 @@ typedef struct lowered_task {
   const ir_function *body;
   const ir_function *range; /* of a parallel task: outputs i64s, the begin and end of each axis, and then the most
                                trips of any inner loop whose bounds depend on arguments alone */
+  VECTOR(const ir_function *) routines; /* what the body CALLs */
 } lowered_task;
 
 /* The interface refers only to `arena`, and the functions to `scratch` and the task. */
 lowered_task lower_task(arena *arena, struct arena *scratch, const ir_function *task);
+
+/* The argument word that has the base of a field of a lowered function. */
+static inline int base_word(const task_interface *interface, const ir_function *function, int param) {
+  const ir_param *field = &function->params.items[param];
+  return field->role == IR_ROLE_TREE ? interface->first_word[field->tree] + 1 : interface->first_word[param];
+}
 
 /* Whether the instruction is a loop whose trips the arguments give, and `range` counts. */
 bool has_given_trips(const facts *facts, const ir_inst *inst);

@@ -6,6 +6,10 @@
 #include "sfg/lower/lower.h"
 #include "sfg/offload/facts.h"
 
+/* Offsets in smaller fields are i32s, of which a vector holds twice as many. The margin keeps the offsets of a
+ * vector's idle lanes from wrapping. */
+enum { NARROW_SPAN = 1 << 30 };
+
 /* How a value changes along the loop's last axis. */
 typedef enum course_kind {
   COURSE_FIXED, /* the same in every iteration, and safe to compute before the loop */
@@ -29,19 +33,31 @@ typedef struct lowering {
   const ir_inst *loop;
   ir_block iteration; /* the loop's instructions, flattened */
   facts facts;        /* of the task */
+  lowered_task *result;
   task_interface *interface;
+  int axes;                      /* of the loop */
   ir_inst *indices[TW_MAX_AXES]; /* what stands for the loop's */
   bool in_interior;
   /* By the task's ids: */
   course *courses;
   ir_inst **accumulators;
   int *sites; /* 1 + its number, or 0 */
+  /* For sparse fields: */
+  struct tree_use {
+    int first_view;
+    bool activates, deactivates;
+  } * trees;                             /* by parameter */
+  VECTOR(const ir_inst *) routine_users; /* the first of each */
+  struct tile *tile;                     /* NULL unless the loop is over one */
 } lowering;
 
 /* lower.c: rewrites the pure instructions of the iteration that are `needed`, and their operands, here. */
 void recompute(lowering *self, bool *needed);
 /* Emits the REPORT of an instruction's site. */
 void emit_report(lowering *self, const ir_inst *inst);
+/* Emits the REPORT of a new site. */
+void emit_site(lowering *self, site added, int count, ir_inst *const *values);
+ir_inst *emit_chunk_bound(lowering *self, int word, ir_type type);
 
 /* interior.c */
 void find_courses(lowering *self);
@@ -57,6 +73,8 @@ ir_inst *lower_access(lowering *self, const ir_inst *access);
 /* Whether the access is in range, or NULL if it surely is. */
 ir_inst *emit_range_check(lowering *self, const ir_inst *access);
 ir_inst *emit_offset(lowering *self, const ir_inst *access);
+/* A cast of an index or an offset that is in range. */
+ir_inst *emit_index_cast(ir_builder *builder, ir_type type, ir_inst *index);
 
 /* arithmetic.c */
 ir_inst *lower_arithmetic(lowering *self, const ir_inst *inst);

@@ -27,6 +27,7 @@ static bool may_meet(const facts *facts, const ir_inst *a, const ir_inst *b) {
 /* An update may wait for the chunk's end if nothing in the task can tell: whatever else may touch its cell is an update
  * with the same operator, whose old value is unused too. */
 static bool may_wait(const lowering *self, const ir_inst *atomic, const ir_block *accesses, const int *uses) {
+  if (ir_sparse_layout(self->task, atomic->param)) return false;
   for (int k = 0; k < ir_index_count(atomic); k++)
     if (self->courses[atomic->args[k]->id].kind != COURSE_FIXED) return false;
   EACH (each, *accesses) {

@@ -1,12 +1,28 @@
 /* The places where running code speaks to the host. */
 #include "sfg/lower/site.h"
 
+#include "sfg/base/text.h"
+
 static const char *keep(arena *arena, const char *string) { return string ? arena_string(arena, string) : NULL; }
 
+static site site_at(arena *arena, tw_status status, const ir_position *position) {
+  return (site){status,
+                {keep(arena, position->file), keep(arena, position->kernel), position->line, position->column},
+                .param = -1};
+}
+
+site full_site(arena *arena, const ir_position *position, const char *name, bool is_list) {
+  static const ir_type limit = IR_I32;
+  site result = site_at(arena, TW_ERROR_FULL, position);
+  result.format = is_list ? arena_printf(arena, "a list of %s is full: its size is %c", name, IR_HOLE)
+                          : arena_printf(arena, "a pool of %s is full: its capacity is %c", name, IR_HOLE);
+  result.value_count = 1;
+  result.types = &limit;
+  return result;
+}
+
 site site_of(arena *arena, const ir_function *function, const ir_inst *inst) {
-  site result = {.status = TW_ERROR_RANGE, .position = *inst->position, .param = -1};
-  result.position.file = keep(arena, inst->position->file);
-  result.position.kernel = keep(arena, inst->position->kernel);
+  site result = site_at(arena, TW_ERROR_RANGE, inst->position);
   if (inst->op == IR_PRINT || inst->op == IR_ASSERT) {
     result.status = inst->op == IR_PRINT ? TW_OK : (tw_status)inst->part;
     result.format = keep(arena, inst->text);

@@ -5,7 +5,7 @@
 #include "sfg/ir/ir.h"
 
 typedef struct site {
-  tw_status status; /* TW_OK for a print */
+  tw_status status; /* TW_OK for a print, or with no format for the news that a list was rebuilt */
   ir_position position;
   const char *format; /* of a print or an assert, with an IR_HOLE for each value; otherwise NULL */
   /* Of an access out of range, whose values are its indices: */
@@ -19,6 +19,9 @@ typedef struct site {
 
 /* The site of a PRINT, an ASSERT, an access or a division of `function`. It refers only to `arena`. */
 site site_of(arena *arena, const ir_function *function, const ir_inst *inst);
+
+/* The site of a full pool or list of the field `name`. Its one value is the limit, an i32. */
+site full_site(arena *arena, const ir_position *position, const char *name, bool is_list);
 
 /* The first of the instruction's operands that its site takes. */
 static inline int site_first_operand(const ir_inst *inst) { return inst->op == IR_ASSERT; }

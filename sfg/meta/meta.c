@@ -2,6 +2,7 @@
 #include "sfg/meta/meta.h"
 
 #include "sfg/meta/killing.h"
+#include "sfg/meta/masks.h"
 
 enum { MAX_FOOTPRINTS = 12, CLAMPS_FOLLOWED = 4 };
 
@@ -34,9 +35,15 @@ static box bounding_box(const analysis *self, const ir_inst *access) {
   return result;
 }
 
-/* Whether an access that ran in every iteration would touch every cell of its bounding box. */
+/* Whether an access that ran in every iteration would touch every cell of its bounding box. The cells that a sparse
+ * loop leaves out count as written in a field of its own node, where they are zero before and after. */
 static bool fills_box(const analysis *self, const ir_inst *access) {
-  if (self->meta->loop && !self->meta->has_range) return false;
+  const ir_inst *loop = self->meta->loop;
+  const ir_function *task = self->facts.function;
+  if (loop && !self->meta->has_range) return false;
+  if (loop && ir_is_loop_over_field(loop))
+    return access->bits == IR_VISITED &&
+           ir_sparse_layout(task, access->param)->node == ir_sparse_layout(task, loop->param)->node;
   unsigned axes_used = 0;
   for (int k = 0; k < ir_index_count(access); k++) {
     const fact *index = fact_of(&self->facts, access->args[k]);
@@ -166,6 +173,7 @@ const task_meta *analyse_task(arena *arena, struct arena *scratch, const ir_func
   const ir_block *accesses = accesses_by_place(scratch, &places, task);
   for (int place = 0; place < places.field_count; place++)
     if (accesses[place].count) PUSH(arena, meta->uses, analyse_place(&self, &accesses[place]));
+  add_structure_uses(arena, meta, task, &all);
   return meta;
 }
 
@@ -176,7 +184,7 @@ bool *deciding_scalars(arena *arena, const ir_function *task) {
     const ir_inst *inst = all.items[at];
     /* Nothing is known of floats, so nothing behind one matters. */
     bool follow = inst->op == IR_PARALLEL || (matters[inst->id] && !ir_is_float(inst->type));
-    int operands = ir_is_field_access(inst) ? ir_index_count(inst) : follow ? inst->arg_count : 0;
+    int operands = ir_names_cell(inst) ? ir_index_count(inst) : follow ? inst->arg_count : 0;
     for (int k = 0; k < operands; k++) matters[inst->args[k]->id] = true;
     if (follow && inst->op == IR_INDEX) matters[inst->target->id] = true;
     if (follow && inst->op == IR_PARAM) decides[inst->param] = task->params.items[inst->param].role != IR_ROLE_SEED;

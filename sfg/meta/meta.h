@@ -25,7 +25,12 @@ typedef enum input_reason {
   INPUT_PARTIAL   /* the task does not write every element */
 } input_reason;
 
-/* A task's use of one state: one component of a field's value. */
+typedef enum state_kind { STATE_VALUE, STATE_MASK, STATE_LIST, STATE_ALLOCATOR } state_kind;
+enum { STATES_OF_NODE = 3 };
+
+/* A task's use of one state: one component of a field's value, or else something of a sparse node in that field's tree.
+ * Every access reads the masks above its cell, but a value does not depend on what else is activated. So a mask counts
+ * as loaded only where the task asks what is active. */
 typedef struct state_use {
   int param, component;
   input_reason input;
@@ -33,6 +38,8 @@ typedef struct state_use {
   bool is_loaded; /* some load or atomic's result is used, if only after the task's own store */
   owner owner;
   VECTOR(footprint) footprints;
+  state_kind kind;
+  int node;
 } state_use;
 
 typedef struct task_meta {
@@ -40,7 +47,8 @@ typedef struct task_meta {
   const ir_inst *loop; /* NULL for a serial task */
   bool has_range;      /* the loop's range is known, and is `range` */
   box range;
-  bool prints, asserts;
+  bool prints, asserts, deactivates;
+  bool is_upkeep; /* a list task or a collection task */
   int size, loads,
       stores; /* instructions. An atomic is a load and a store; 64 bytes of local array add 1 to the size */
 } task_meta;

@@ -8,7 +8,8 @@ enum { REMEMBERED_WRITES = 16 };
 typedef struct later_write {
   const ir_inst *inst;
   const ir_block *block;
-  int leaves; /* the sweeper's count when it was seen: a LEAVE in between may skip it */
+  int leaves; /* the sweeper's count when it was seen: a LEAVE in between may skip it, and a deactivation move its cell
+               */
 } later_write;
 
 typedef struct sweeper {
@@ -42,7 +43,9 @@ static bool is_dead(sweeper *self, ir_inst *inst, const ir_block *block) {
   case IR_LOCAL: return !self->names[inst->id];
   case IR_SET: return !self->uses[inst->target->id] || is_overwritten(self, inst, block);
   case IR_STORE: return is_overwritten(self, inst, block);
-  case IR_LEAVE: self->leaves++; return false;
+  case IR_LEAVE:
+  case IR_DEACTIVATE:
+  case IR_CALL: self->leaves++; return false;
   default: break;
   }
   if (!ir_has(inst, IR_EFFECT) && !self->uses[inst->id]) return true;

@@ -5,6 +5,7 @@
 #include "sfg/ir/build.h"
 #include "sfg/offload/owner.h"
 #include "sfg/offload/simplify.h"
+#include "sfg/offload/sparse.h"
 #include <inttypes.h>
 
 /* A scalar cell, a vector cell, or a row of `length` scalars. */
@@ -28,7 +29,7 @@ static ir_inst *check_bound(ir_copier *copier, const ir_inst *inst) {
            inst->position->file, inst->position->line, inst->position->column, inst->part, field->name, axis->extent,
            field->name);
   }
-  return ir_copy(copier, inst);
+  return specialise_structure(copier, inst);
 }
 
 static ir_function *specialise(arena *arena, struct arena *scratch, const ir_function *kernel,
@@ -41,7 +42,8 @@ static ir_function *specialise(arena *arena, struct arena *scratch, const ir_fun
     if (param->role == IR_ROLE_RESULT) {
       param->layout = private_layout(arena, param->type, param->components, 0);
     } else if (param->is_field) {
-      param->layout = COPY_ARRAY(arena, ir_layout, bindings[k].layout, 1);
+      param->layout = ir_copy_layout(arena, bindings[k].layout);
+      param->tree = bindings[k].tree;
       param_map[k] = bindings[k].first_alias;
     }
   }
@@ -128,6 +130,16 @@ static void import_values(cutter *self, const ir_block *stretch, int first) {
   }
 }
 
+static void keep_task(const cutter *self, offloaded *result, ir_function *task) {
+  if (!task || !task->body.count) return;
+  task->position = task->body.items[task->body.count - 1]->position;
+  const int *sources = compact_params(self->facts.arena, task);
+  ir_copier keeper = ir_start_copy(self->arena, task, NULL);
+  ir_rewrite_block(&keeper, &task->body);
+  PUSH(self->arena, result->tasks,
+       (offloaded_task){keeper.builder.function, COPY_ARRAY(self->arena, int, sources, task->params.count)});
+}
+
 static void make_task(cutter *self, offloaded *result, int first, int end) {
   arena *scratch = self->facts.arena;
   ir_block stretch = {self->kernel->body.items + first, end - first, end - first};
@@ -135,15 +147,11 @@ static void make_task(cutter *self, offloaded *result, int first, int end) {
   import_values(self, &stretch, first);
   ir_rewrite_block(&self->copier, &stretch);
   ir_function *task = simplify(scratch, self->copier.builder.function);
-  task = simplify(scratch, demote_atomics(scratch, task));
-  if (!task->body.count) return;
-  task->position = task->body.items[task->body.count - 1]->position;
-  const int *sources = compact_params(scratch, task);
-
-  ir_copier keeper = ir_start_copy(self->arena, task, NULL);
-  ir_rewrite_block(&keeper, &task->body);
-  PUSH(self->arena, result->tasks,
-       (offloaded_task){keeper.builder.function, COPY_ARRAY(self->arena, int, sources, task->params.count)});
+  task = demote_atomics(scratch, task);
+  demote_visited(scratch, task);
+  task = simplify(scratch, task);
+  ir_function *parts[] = {list_task_for(scratch, task), task, collection_task_for(scratch, task)};
+  for (int k = 0; k < COUNT_OF(parts); k++) keep_task(self, result, parts[k]);
 }
 
 /* Gives a temporary to each local and computed value that is used outside its stretch. */

@@ -62,6 +62,7 @@ static void run_serially(preparer *self, const ir_inst *loop) {
   for (int k = 0; k < loop->arg_count; k += 2) {
     ir_inst *bounds[] = {ir_mapped(&self->copier, loop->args[k]), ir_mapped(&self->copier, loop->args[k + 1])};
     loops[k / 2] = ir_emit(builder, IR_FOR, IR_VOID, 2, bounds);
+    if (!k && ir_is_loop_over_field(loop)) ir_loop_over(loops[0], loop->param);
     ir_enter(builder, &loops[k / 2]->body);
   }
   ir_rewrite_block(&self->copier, &loop->body);

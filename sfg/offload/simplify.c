@@ -4,6 +4,7 @@
 #include "sfg/base/hash.h"
 #include "sfg/ir/build.h"
 #include "sfg/offload/places.h"
+#include "sfg/offload/sparse.h"
 
 /* A value that is at hand: a pure instruction's, or the contents of a cell while its place has `version`. */
 typedef struct available {
@@ -15,12 +16,12 @@ typedef struct available {
 
 typedef struct simplifier {
   ir_copier copier;
-  facts facts;               /* of the copy */
-  places places;             /* of the source */
-  int *versions;             /* by place: changes with every write that may have happened */
-  ir_inst **locals;          /* by place: the copy's local */
-  bool *is_left;             /* by source id: a BLOCK that some LEAVE names */
-  bool unreachable;          /* the rest of the block being copied */
+  facts facts;      /* of the copy */
+  places places;    /* of the source */
+  int *versions;    /* by place: changes with every write that may have happened; then by parameter, for its masks */
+  ir_inst **locals; /* by place: the copy's local */
+  bool *is_left;    /* by source id: a BLOCK that some LEAVE names */
+  bool unreachable; /* the rest of the block being copied */
   VECTOR(available) at_hand; /* a stack, cut back at each block's end */
   int *buckets, bucket_count;
 } simplifier;
@@ -155,8 +156,44 @@ static ir_inst *access(simplifier *self, const ir_inst *source) {
     return inst;
   }
   self->versions[place]++;
-  /* A store out of range is dropped, and the load after it gives zero. */
-  if ((inst->op == IR_STORE || inst->op == IR_SET) && inst->proved) remember(self, inst, place, ir_written(inst));
+  /* A store out of range or to a full pool is dropped, and the load after it gives zero. */
+  const ir_function *function = self->copier.builder.function;
+  bool needs_room = inst->op == IR_STORE && ir_sparse_layout(function, inst->param) && inst->bits != IR_VISITED;
+  if ((inst->op == IR_STORE || inst->op == IR_SET) && inst->proved && !needs_room)
+    remember(self, inst, place, ir_written(inst));
+  return inst;
+}
+
+static void forget_all_fields(simplifier *self) {
+  for (int place = 0; place < self->places.field_count; place++) self->versions[place]++;
+  for (int k = 0; k < self->copier.builder.function->params.count; k++) self->versions[self->places.count + k]++;
+}
+
+/* Deactivation writes zeros to fields that it does not name, and a routine may do that or anything else. */
+static void forget_fields(simplifier *self, const ir_inst *inst) {
+  if (inst->op == IR_DEACTIVATE || inst->op == IR_CALL) forget_all_fields(self);
+}
+
+/* Fields with the same cells share one. */
+static int activation_place(const simplifier *self, int param) {
+  const ir_function *function = self->copier.builder.function;
+  const ir_layout *layout = ir_sparse_layout(function, param);
+  for (int k = 0; k < param; k++)
+    if (in_one_tree(function, k, param) && ir_sparse_layout(function, k)->node == layout->node &&
+        ir_same_indices(ir_sparse_layout(function, k), layout))
+      return self->places.count + k;
+  return self->places.count + param;
+}
+
+static ir_inst *on_structure(simplifier *self, const ir_inst *source) {
+  ir_inst *inst = ir_copy_header(&self->copier, source);
+  inst->proved = cannot_fault(&self->facts, inst);
+  if (inst->op == IR_ACTIVATE) {
+    int place = activation_place(self, inst->param);
+    if (recall(self, inst, place)) return instead(self, NULL);
+    remember(self, inst, place, inst);
+  }
+  facts_add(&self->facts, inst);
   return inst;
 }
 
@@ -165,6 +202,7 @@ static void forget_written(simplifier *self, const ir_block *block) {
     const ir_inst *inst = *each;
     if ((ir_is_field_access(inst) || ir_is_local_access(inst)) && ir_writes(inst))
       self->versions[place_of(&self->places, inst)]++;
+    forget_fields(self, inst);
     forget_written(self, &inst->body);
     forget_written(self, &inst->other);
   }
@@ -193,7 +231,7 @@ static ir_inst *nest(simplifier *self, const ir_inst *source) {
     forget_written(self, &source->other);
   }
   /* A loaded value that crossed into another task would need a temporary, which saves nothing. */
-  for (int place = 0; source->op == IR_PARALLEL && place < self->places.field_count; place++) self->versions[place]++;
+  if (source->op == IR_PARALLEL) forget_all_fields(self);
   ir_inst *inst = ir_copy_header(&self->copier, source);
   facts_add(&self->facts, inst);
   copy_scope(self, &source->body, &inst->body);
@@ -207,6 +245,8 @@ static ir_inst *rewrite(ir_copier *copier, const ir_inst *source) {
   if (ir_has(source, IR_PURE)) return settle(self, ir_copy_header(copier, source));
   if (ir_has(source, IR_NESTS)) return nest(self, source);
   if (ir_is_field_access(source) || ir_is_local_access(source)) return access(self, source);
+  forget_fields(self, source);
+  if (ir_names_cell(source)) return on_structure(self, source);
   if (source->op == IR_LOCAL) {
     declare(self, source);
     return NULL;
@@ -223,7 +263,7 @@ static ir_function *simplify_once(arena *arena, const ir_function *function, boo
   simplifier self = {ir_start_copy(arena, function, rewrite), .places = places_of(arena, function)};
   ir_function *copy = self.copier.builder.function;
   self.facts = facts_of(arena, copy, NULL);
-  self.versions = NEW_ARRAY(arena, int, self.places.count);
+  self.versions = NEW_ARRAY(arena, int, self.places.count + function->params.count);
   self.locals = NEW_ARRAY(arena, ir_inst *, self.places.count);
   self.is_left = NEW_ARRAY(arena, bool, function->id_count);
   self.bucket_count = function->id_count + 1;

@@ -56,7 +56,7 @@ static bool trim(pass_context *context, const task_list *list, task *task, const
       continue;
     dead_outputs++;
     /* The task's other outputs may depend on what it loads back. */
-    if (!use->is_loaded && !task->is_fixed) PUSH(context->arena, self.dropped, use);
+    if (!use->is_loaded && !is_rigid(task)) PUSH(context->arena, self.dropped, use);
   }
   if (dead_outputs == outputs && !task->meta->prints && !task->meta->asserts) {
     context->counts.stores_removed += outputs;

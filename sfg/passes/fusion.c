@@ -2,6 +2,7 @@
  * move past unrelated ones to meet. */
 #include "sfg/base/bits.h"
 #include "sfg/ir/build.h"
+#include "sfg/ir/structure.h"
 #include "sfg/passes/passes.h"
 #include <string.h>
 
@@ -27,6 +28,8 @@ typedef struct fuser {
 /* ---- Legality ---- */
 
 static bool conflict(const state_use *a, const state_use *b) {
+  /* Activations commute with each other and with look-ups. */
+  if (a->kind != STATE_VALUE) return (a->is_output && b->is_loaded) || (b->is_output && a->is_loaded);
   EACH (x, a->footprints) {
     EACH (y, b->footprints) {
       bool commute =
@@ -47,11 +50,24 @@ static int crossing_state(const task_list *list, const task *a, const task *b) {
   return -1;
 }
 
-static const char *spaces_differ(const task_meta *a, const task_meta *b) {
+/* The state of the list that a loop runs over, or -1. */
+static int list_state(const task_list *list, const task *task) {
+  EACH (use, task->meta->uses)
+    if (use->kind == STATE_LIST) return state_of(list, task, use);
+  return -1;
+}
+
+/* Where a list is built again between two loops, that task keeps them apart. */
+static const char *spaces_differ(const task_list *list, const task *first, const task *second) {
+  const task_meta *a = first->meta, *b = second->meta;
   if (!a->loop != !b->loop) return "one is serial and the other parallel";
   if (!a->loop) return NULL;
   if (!a->has_range || !b->has_range) return "a range is not known before the task runs";
   if (!boxes_equal(&a->range, &b->range)) return "their ranges differ";
+  if (list_state(list, first) != list_state(list, second) ||
+      (ir_is_loop_over_field(a->loop) && !ir_same_indices(ir_sparse_layout(first->function, a->loop->param),
+                                                          ir_sparse_layout(second->function, b->loop->param))))
+    return "they do not visit the same active cells";
   for (int k = 0; k < a->loop->arg_count; k++)
     if (a->loop->args[k]->type != b->loop->args[k]->type) return "their indices have different types";
   return NULL;
@@ -63,7 +79,8 @@ static const char *refusal(fuser *self, int joined, const task *added) {
   const task *tasks = self->list->tasks.items, *first = &tasks[group->members.items[0]];
   self->obstacle = -1;
   if (added->is_fixed || first->is_fixed) return "one is fixed, as a write from the host is";
-  const char *difference = spaces_differ(first->meta, added->meta);
+  if (is_rigid(added) || is_rigid(first)) return "one deactivates, collects or builds a list";
+  const char *difference = spaces_differ(self->list, first, added);
   if (difference) return difference;
   if (added->meta->prints || first->meta->prints) return "one prints";
   if (bit_test(self->beyond, joined)) return "a third task must run between them";
@@ -158,6 +175,7 @@ static int *share_params(arena *arena, const task_list *list, const task *member
     ir_param param = member->function->params.items[k];
     const char *name = list->operands.items[member->operands[k]].name;
     if (name) param.name = name;
+    param.tree = list->operands.items[member->operands[k]].tree;
     PUSH(arena, *operands, member->operands[k]);
     PUSH(arena, fused->params, param);
   }
@@ -212,7 +230,7 @@ static int *order_groups(const fuser *self) {
 void fuse_tasks(pass_context *context, task_list *list) {
   arena *arena = context->arena;
   int count = list->tasks.count, open = 0;
-  EACH (task, list->tasks) open += !task->is_fixed;
+  EACH (task, list->tasks) open += !is_rigid(task);
   if (open < 2) return;
   fuser self = {context, list, .group_of = NEW_ARRAY(arena, int, count),
                 .ancestors = bit_rows_create(arena, count + 2, count)};

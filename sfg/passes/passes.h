@@ -5,7 +5,7 @@
 #include "sfg/graph/graph.h"
 
 typedef struct pass_counts {
-  int stores_removed, tasks_removed, tasks_fused, tasks_reordered;
+  int stores_removed, tasks_removed, tasks_fused, tasks_reordered, list_tasks_removed, tasks_demoted;
 } pass_counts;
 
 typedef struct pass_context {
@@ -15,6 +15,9 @@ typedef struct pass_context {
   text *notes; /* if not NULL, takes a line for what a pass did, or why it declined */
 } pass_context;
 
+void demote_activations(pass_context *context, task_list *list);
+/* Even while it is switched off, it works out which lists are valid at the end. */
+void remove_list_tasks(pass_context *context, task_list *list);
 void remove_dead_stores(pass_context *context, task_list *list);
 void fuse_tasks(pass_context *context, task_list *list);
 

@@ -2,6 +2,7 @@
 #include "sfg/plan/explain.h"
 
 #include "sfg/ir/module.h"
+#include "sfg/offload/offload.h"
 #include "sfg/passes/passes.h"
 #include "sfg/plan/json.h"
 #include "sfg/plan/plan.h"
@@ -9,9 +10,11 @@
 
 static void print_title(text *out, const task *task) {
   text_printf(out, "%s, ", task->function->name);
-  text_add(out, !task->meta->loop       ? "serial"
-                : task->meta->has_range ? "parallel over "
-                                        : "parallel over an unknown range");
+  text_add(out, task->meta->is_upkeep ? (is_list_task(task->function) ? "list generation" : "collection")
+                : !task->meta->loop   ? "serial"
+                : ir_is_loop_over_field(task->meta->loop) ? "parallel over the active cells of "
+                : task->meta->has_range                   ? "parallel over "
+                                                          : "parallel over an unknown range");
   if (task->meta->has_range) box_print(out, &task->meta->range);
   for (int k = 0; k < task->members.count; k++)
     text_printf(out, "%s%d", k ? " " : ", from tasks ", task->members.items[k]);

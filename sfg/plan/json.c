@@ -21,7 +21,11 @@ static const char **name_states(arena *arena, const task_list *list) {
     const char *name = arena_printf(arena, "%s.value", field->name);
     for (int k = 0; k < field->known.layout->components; k++) names[field->first_state + k] = name;
   }
-  names[list->state_count] = "print";
+  for (int state = 0; state <= list->state_count; state++) {
+    text name = {.arena = arena};
+    if (!names[state]) print_state(&name, list, state);
+    if (!names[state]) names[state] = name.data;
+  }
   return names;
 }
 

@@ -110,11 +110,24 @@ static void write_kept_inside(author *self, const char *index, const char *field
     SAY(self, "(%s - begin(%s, %d)) %% extent(%s, %d) + begin(%s, %d)", index, field, axis, field, axis, field, axis);
 }
 
+/* As between the levels of a multigrid, or the blocks around a tile. */
+static void write_scaled_index(author *self, const region *region, int axis) {
+  const char *index = loop_indices[roll(self->dice, 8) || !self->module->is_wild ? axis : 0];
+  int begin = region->begin[axis];
+  if (dares(self))
+    SAY(self, "%d * %s + %d", roll_between(self->dice, 1, 2), index, roll_between(self->dice, -9, 9));
+  else
+    SAY(self, "(%s - %d) // %d + %d", index, begin, roll_between(self->dice, 2, 4), begin);
+}
+
 static void write_any_index(author *self, const place *place, int axis, int depth) {
   static const char *const shifts[] = {"", " + 1", " - 1", " + d"};
   const region *region = &self->module->domains[place->holds.domain];
   const variable *counter = choose_variable(self, 0, is_counter);
-  if (axis < self->loop.axes && place->holds.domain == self->loop.domain && chance(self->dice, 80)) {
+  bool may_follow = axis < self->loop.axes && place->holds.domain == self->loop.domain;
+  if (may_follow && self->module->is_sparse && chance(self->dice, 25)) {
+    write_scaled_index(self, region, axis);
+  } else if (may_follow && chance(self->dice, 80)) {
     const char *shift = PICK(self->dice, shifts), *index = arena_printf(self->arena, "%s%s", loop_indices[axis], shift);
     if (!*shift || self->loop.is_interior)
       SAY(self, "%s", index);
@@ -447,6 +460,7 @@ static const char *choose_partial_range(author *self) {
 static void write_loop_header(author *self, const place *over) {
   const char *field = over->name;
   int form = roll(self->dice, self->is_plain ? 100 : 160);
+  if (self->module->is_sparse && chance(self->dice, 30)) form = 0;
   self->loop.domain = over->holds.domain;
   self->loop.axes = over->holds.region.axes;
   self->loop.is_inside = true;

@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-enum { KERNELS = 7, CALLS = 11, PHRASES = 5, BINDING_TRIES = 8 };
+enum { KERNELS = 7, STRUCTURE_KERNELS = 4, EXTRA_CALLS = 4, PHRASES = 5, BINDING_TRIES = 8 };
 
 typedef struct drafter {
   arena *arena;
@@ -41,8 +41,9 @@ static void choose_domain(drafter *self, int domain, bool is_large) {
   bool has_offset = chance(self->dice, 35), is_square = chance(self->dice, 40);
   for (int k = 0; k < region->axes; k++) {
     int block = roll_between(self->dice, 2, 4);
+    if (self->module->is_sparse && k == region->axes - 1) block <<= roll(self->dice, 4);
     int blocks = is_large ? large_sides[region->axes - 1] / block + roll(self->dice, 3)
-                          : roll_between(self->dice, 2, small_sides[region->axes - 1] / block);
+                          : roll_between(self->dice, 2, (int)max64(small_sides[region->axes - 1] / block, 3));
     int begin = has_offset ? roll_between(self->dice, -6, 6) : 0;
     bool repeats = is_square && k > 0;
     self->factors[domain][0][k] = repeats ? self->factors[domain][0][0] : blocks;
@@ -58,18 +59,17 @@ static bool has_offset(const region *region) {
   return false;
 }
 
-static void print_offset(text *out, const region *region) {
+void print_offset(text *out, const region *region) {
   if (!has_offset(region)) return;
   for (int k = 0; k < region->axes; k++) text_printf(out, "%s%d", k ? ", " : " offset(", region->begin[k]);
   text_add(out, ")");
 }
 
-/* Adds the field under a new name, and prints "name: type". */
-static void add_field(drafter *self, random_field field) {
-  field.name = arena_printf(self->arena, "f%d", self->module->fields.count);
-  PUSH(self->arena, self->module->fields, field);
-  text_printf(&self->module->source, "%s: ", field.name);
-  print_cell_type(&self->module->source, field.type, field.components);
+void add_random_field(arena *arena, random_module *module, random_field field) {
+  field.name = arena_printf(arena, "f%d", module->fields.count);
+  PUSH(arena, module->fields, field);
+  text_printf(&module->source, "%s: ", field.name);
+  print_cell_type(&module->source, field.type, field.components);
 }
 
 static void declare_plain(drafter *self, const random_field *field, int copies) {
@@ -79,7 +79,7 @@ static void declare_plain(drafter *self, const random_field *field, int copies) 
   bool apart = !is_array && region->axes && field->components > 1 && chance(self->dice, 50);
   for (int copy = 0; copy < copies; copy++) {
     text_add(out, is_array ? "array " : "field ");
-    add_field(self, *field);
+    add_random_field(self->arena, self->module, *field);
     for (int k = 0; k < region->axes; k++) text_printf(out, "%s%d", k ? ", " : "[", region->end[k] - region->begin[k]);
     if (region->axes) text_add(out, "]");
     print_offset(out, region);
@@ -99,7 +99,7 @@ static void declare_blocked(drafter *self, const random_field *field, int copies
   }
   for (int copy = 0; copy < copies; copy++) {
     text_add(out, copy ? "; place " : " place ");
-    add_field(self, *field);
+    add_random_field(self->arena, self->module, *field);
     print_offset(out, region);
   }
   text_add(out, " } } }\n");
@@ -111,6 +111,10 @@ static void declare(drafter *self, int domain, ir_type type, int copies) {
   if (chance(self->dice, 20)) field.components = roll_between(self->dice, 2, RANDOM_COMPONENTS);
   field.is_exact = ir_is_float(type) && chance(self->dice, domain == MAIN_DOMAIN ? 15 : 70);
   if (field.is_exact && module->is_large) field.type = IR_F64;
+  if (module->is_sparse && domain == MAIN_DOMAIN && (!module->nodes.count || chance(self->dice, 65))) {
+    declare_sparse(self->arena, self->dice, self->module, field, copies);
+    return;
+  }
   if (field.region.axes && chance(self->dice, 22)) {
     declare_blocked(self, &field, copies);
     return;
@@ -143,6 +147,9 @@ static random_call choose_call(const drafter *self, int number) {
     int slot = roll(self->dice, kernel->slot_count), field = roll(self->dice, module->fields.count);
     random_call changed = call;
     changed.fields[slot] = field;
+    if (kernel->needs_sparsity &&
+        module->fields.items[field].sparsity != module->fields.items[call.fields[slot]].sparsity)
+      continue;
     if (!kernel->slots[slot].is_global && !races(kernel, &changed) &&
         hold_the_same(&module->fields.items[field], &module->fields.items[call.fields[slot]]))
       call = changed;
@@ -150,13 +157,14 @@ static random_call choose_call(const drafter *self, int number) {
   return call;
 }
 
-random_module *generate_module(arena *arena, dice *dice, bool is_large) {
+random_module *generate_module(arena *arena, dice *dice, bool is_large, bool is_sparse) {
   static const ir_type types[] = {IR_I8,  IR_I16, IR_I32, IR_I32, IR_I64, IR_U8,  IR_U16,
                                   IR_U32, IR_U64, IR_F32, IR_F32, IR_F32, IR_F64, IR_F64};
   random_module *module = NEW(arena, random_module);
   drafter self = {arena, dice, .module = module};
   module->source.arena = arena;
   module->is_large = is_large;
+  module->is_sparse = is_sparse;
   module->is_wild = chance(dice, 35);
   for (int k = 0; k < 2; k++) module->types[k] = PICK(dice, types);
   choose_domain(&self, MAIN_DOMAIN, is_large);
@@ -168,10 +176,14 @@ random_module *generate_module(arena *arena, dice *dice, bool is_large) {
   declare(&self, POINT_DOMAIN, PICK(dice, module->types), 2);
 
   for (int k = 0; k < KERNELS; k++) generate_kernel(arena, dice, module);
-  for (int k = 0; k < CALLS; k++) PUSH(arena, module->calls, choose_call(&self, k < KERNELS ? k : roll(dice, KERNELS)));
+  for (int k = 0; k < STRUCTURE_KERNELS && is_sparse; k++) generate_structure_kernel(arena, dice, module);
+  int kernels = module->kernels.count;
+  for (int k = 0; k < kernels + EXTRA_CALLS; k++)
+    PUSH(arena, module->calls, choose_call(&self, k < kernels ? k : roll(dice, kernels)));
   for (int k = 0; k < PHRASES; k++) {
     int_vector phrase = {0};
-    for (int length = roll_between(dice, 2, 7); length > 0; length--) PUSH(arena, phrase, roll(dice, CALLS));
+    for (int length = roll_between(dice, 2, 7); length > 0; length--)
+      PUSH(arena, phrase, roll(dice, module->calls.count));
     PUSH(arena, module->phrases, phrase);
   }
   return module;

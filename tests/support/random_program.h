@@ -16,12 +16,23 @@ typedef struct region {
 /* Fields of one domain have its region, or in a wild module a part of it. */
 enum { POINT_DOMAIN, MAIN_DOMAIN, SIDE_DOMAIN, DOMAIN_COUNT };
 
+/* What a field's lowest sparse node deactivates at once. */
+typedef enum sparsity { NOT_SPARSE, SPARSE_BLOCKS, SPARSE_CELLS, SPARSE_LIST } sparsity;
+
+/* Every sparse node has a name, through which the host reads its mask. */
+typedef struct random_node {
+  const char *name;
+  int axes;
+} random_node;
+
 typedef struct random_field {
   const char *name;
   ir_type type;
   int components, domain;
   region region;
   bool is_exact; /* a float that holds only small whole numbers, so the order of a sum into it does not matter */
+  sparsity sparsity;
+  int first_node, end_node; /* of its tree, among the module's */
 } random_field;
 
 /* A kernel's arguments are its slots that are not globals, then `n: i32`, a position on the main domain's first axis,
@@ -35,6 +46,7 @@ typedef struct random_kernel {
     unsigned races_with; /* the slots that must have other fields than this one */
   } slots[RANDOM_SLOTS];
   ir_type scalar_type, result_type;
+  bool needs_sparsity; /* its argument must be sparse in the same way */
 } random_kernel;
 
 typedef struct random_call {
@@ -43,11 +55,13 @@ typedef struct random_call {
 } random_call;
 
 typedef struct random_module {
-  bool is_large; /* its loops are worth sharing between threads */
-  bool is_wild;  /* its kernels may index out of range and divide by zero */
+  bool is_large;  /* its loops are worth sharing between threads */
+  bool is_wild;   /* its kernels may index out of range and divide by zero */
+  bool is_sparse; /* some fields of its main domain are */
   region domains[DOMAIN_COUNT];
   ir_type types[2]; /* of most values */
   VECTOR(random_field) fields;
+  VECTOR(random_node) nodes;
   VECTOR(random_kernel) kernels;
   /* Scripts draw on a few calls and a few runs of them, which bounds what there is to compile. */
   VECTOR(random_call) calls;
@@ -60,6 +74,7 @@ typedef enum step_kind {
   STEP_RESULT, /* takes the results of the launches so far */
   STEP_READ,
   STEP_WRITE,
+  STEP_EMPTY, /* deactivates all of a sparse field */
   STEP_GET,
   STEP_SET,
   STEP_FLUSH,
@@ -80,9 +95,16 @@ typedef struct step {
 /* Starts by writing every field, and ends by reading every one. */
 typedef VECTOR(step) script;
 
-random_module *generate_module(arena *arena, dice *dice, bool is_large);
-/* Adds a kernel to the module's list and to its source. */
+random_module *generate_module(arena *arena, dice *dice, bool is_large, bool is_sparse);
+/* These add a kernel to the module's list and to its source. The second's activates, deactivates or asks what is
+ * active. */
 void generate_kernel(arena *arena, dice *dice, random_module *module);
+void generate_structure_kernel(arena *arena, dice *dice, random_module *module);
+/* Adds a sparse tree with copies of the field. */
+void declare_sparse(arena *arena, dice *dice, random_module *module, random_field field, int copies);
+/* Adds the field under a new name, and prints "name: type". */
+void add_random_field(arena *arena, random_module *module, random_field field);
+void print_offset(text *out, const region *region);
 script generate_script(arena *arena, dice *dice, const random_module *module);
 void print_script(text *out, const random_module *module, const script *steps);
 

@@ -59,6 +59,8 @@ static void add_phrase(writer *self) {
 
 script generate_script(arena *arena, dice *dice, const random_module *module) {
   writer self = {arena, dice, .module = module};
+  for (int field = 0; field < module->fields.count; field++)
+    if (module->fields.items[field].sparsity && chance(dice, 70)) add_host_step(&self, STEP_EMPTY, field);
   for (int field = 0; field < module->fields.count; field++) add_host_step(&self, STEP_WRITE, field);
   for (int phrases = roll_between(dice, 2, 3); phrases > 0; phrases--) add_phrase(&self);
   int first = roll(dice, module->fields.count);
@@ -85,7 +87,7 @@ static void print_launch(text *out, const random_module *module, const step *lau
 }
 
 void print_script(text *out, const random_module *module, const script *steps) {
-  static const char *const names[] = {"", "take results", "read", "write", "get", "set", "flush", "sync"};
+  static const char *const names[] = {"", "take results", "read", "write", "empty", "get", "set", "flush", "sync"};
   EACH (step, *steps) {
     text_printf(out, "%4d  %s", (int)(step - steps->items), names[step->kind]);
     const random_field *field = &module->fields.items[step->field];

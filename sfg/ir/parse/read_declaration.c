@@ -88,11 +88,16 @@ static layout_node *new_node(reader *self, layout_node *parent, ir_snode_kind ki
   return node;
 }
 
-static layout_node *read_cell(reader *self, layout_node *parent) {
+static layout_node *read_field_name(reader *self, layout_node *parent) {
   layout_node *place = new_node(self, parent, IR_SNODE_PLACE);
   if (self->module.field_count == MAX_FIELDS) REFUSE(self, place->at, "a module has at most %d fields", MAX_FIELDS);
   place->field = declare(self, DECLARATION_FIELD);
   place->field->number = self->module.field_count++;
+  return place;
+}
+
+static layout_node *read_cell(reader *self, layout_node *parent) {
+  layout_node *place = read_field_name(self, parent);
   reader_expect(self, TOKEN_COLON);
   place->field->type = read_type(self);
   refuse_bool(self, place->at, place->field->type, "a field's cell");
@@ -167,19 +172,47 @@ static void read_places(reader *self, layout_node *parent, unsigned axis_set) {
   } while (reader_accept(self, TOKEN_COMMA));
 }
 
+static bool read_node_option(reader *self, const char *word, bool is_allowed, expression **given) {
+  if (*given || !reader_sees_word(self, word)) return false;
+  if (!is_allowed) lexer_fail(&self->lexer, "this kind of node has no %s", word);
+  reader_take(self);
+  reader_expect(self, TOKEN_OPEN_PAREN);
+  *given = read_expression(self);
+  reader_expect(self, TOKEN_CLOSE_PAREN);
+  return true;
+}
+
+static void read_children(reader *self, layout_node *parent, unsigned axis_set);
+
+/* A node's name is a field with no values, its first child. */
+static void read_node(reader *self, layout_node *parent, unsigned axis_set) {
+  static const char *const words[] = {[IR_SNODE_DENSE] = "dense",
+                                      [IR_SNODE_POINTER] = "pointer",
+                                      [IR_SNODE_BITMASKED] = "bitmasked",
+                                      [IR_SNODE_DYNAMIC] = "dynamic"};
+  int kind = 0;
+  while (kind < COUNT_OF(words) && !(words[kind] && reader_accept_word(self, words[kind]))) kind++;
+  if (kind == COUNT_OF(words)) reader_expected(self, "`dense`, `pointer`, `bitmasked`, `dynamic` or `place`");
+  layout_node *node = new_node(self, parent, (ir_snode_kind)kind);
+  layout_node *name = reader_sees(self, TOKEN_NAME) ? read_field_name(self, node) : NULL;
+  axis_set |= read_sizes(self, node);
+  if (name) {
+    name->is_node = true;
+    name->field->type = (value_type){IR_U8, 0};
+    name->field->axes = __builtin_popcount(axis_set);
+  }
+  while (read_node_option(self, "capacity", kind == IR_SNODE_POINTER || kind == IR_SNODE_DYNAMIC, &node->capacity) ||
+         read_node_option(self, "chunk", kind == IR_SNODE_DYNAMIC, &node->chunk)) {
+  }
+  read_children(self, node, axis_set);
+}
+
 /* `axis_set` has the axes of `parent` and of the nodes above it. */
 static void read_children(reader *self, layout_node *parent, unsigned axis_set) {
   token opener = reader_open_braces(self);
   source_descend(self->file, opener.at);
   while (reader_next_line(self, &opener)) {
-    if (reader_accept_word(self, "place")) {
-      read_places(self, parent, axis_set);
-    } else if (reader_accept_word(self, "dense")) {
-      layout_node *node = new_node(self, parent, IR_SNODE_DENSE);
-      read_children(self, node, axis_set | read_sizes(self, node));
-    } else {
-      reader_expected(self, "`dense` or `place`");
-    }
+    (reader_accept_word(self, "place") ? read_places : read_node)(self, parent, axis_set);
     reader_end_line(self);
   }
   if (!parent->children.count) REFUSE(self, opener.at, "nothing is placed in these braces");

@@ -124,7 +124,8 @@ void translate_range(translator *self, const loop_axis *axis, value bounds[2]) {
   for (int k = 0; k < 2; k++) bounds[k] = value_convert(self, nodes[k]->at, bounds[k], wanted, "this range");
 }
 
-static void emit_bounds(translator *self, const statement *loop, ir_inst **bounds) {
+/* Returns the field that the loop is over, or NULL. */
+static const binding *emit_bounds(translator *self, const statement *loop, ir_inst **bounds) {
   const binding *field = NULL;
   if (loop->value) {
     field = scope_find_field(self, loop->value, "a loop with no `..`");
@@ -142,13 +143,14 @@ static void emit_bounds(translator *self, const statement *loop, ir_inst **bound
                                                 field->param, number)
                                      : value_emit(self, range[k], 0);
   }
+  return field;
 }
 
 static void translate_counted(translator *self, const statement *node) {
   ir_builder *builder = &self->builder;
   bool is_parallel = node->kind == STATEMENT_PARALLEL, was_reachable = self->frame->is_reachable;
   ir_inst *bounds[2 * TW_MAX_AXES], *loop = NULL;
-  emit_bounds(self, node, bounds);
+  const binding *field = emit_bounds(self, node, bounds);
   region whole;
   region_open(self, &whole, is_parallel ? REGION_PARALLEL : REGION_LOOP, NULL);
   scope_open(self);
@@ -157,6 +159,7 @@ static void translate_counted(translator *self, const statement *node) {
       loop = ir_emit(builder, IR_FOR, IR_VOID, 2, &bounds[2 * number]);
     else if (!loop)
       loop = ir_emit(builder, IR_PARALLEL, IR_VOID, 2 * node->axes.count, bounds);
+    if (field && !number) ir_loop_over(loop, field->param);
     ir_enter(builder, &loop->body);
     const loop_axis *axis = &node->axes.items[number];
     ir_inst *index = ir_index(builder, loop, is_parallel ? number : 0);

@@ -102,10 +102,11 @@ typedef struct layout_node {
   ir_snode_kind kind;
   source_place at;
   expression *sizes[TW_MAX_AXES]; /* NULL for an axis that it lacks */
+  expression *capacity, *chunk;
   VECTOR(struct layout_node *) children;
   struct declaration *field; /* of a place */
   expression_list offsets;
-  bool apart, is_array;
+  bool apart, is_array, is_node;
 } layout_node;
 
 typedef enum declaration_kind {

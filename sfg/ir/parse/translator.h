@@ -208,6 +208,12 @@ void call_require_field(const translator *self, const expression *argument, cons
 /* A kernel, or a func on its own in order to check it. */
 ir_function *translate_function(translator *self, declaration *function);
 
+/* ---- sparse.c: builtins ---- */
+
+value translate_cell_builtin(translator *self, const expression *call, int op);
+value translate_deactivate_all(translator *self, const expression *call, int op);
+value translate_rescale_index(translator *self, const expression *call, int unused);
+
 /* ---- tree.c and program.c ---- */
 
 ir_tree translate_tree(translator *self, const layout_node *root);

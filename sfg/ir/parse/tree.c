@@ -13,13 +13,22 @@ static void describe_place(translator *self, const layout_node *node, ir_snode *
   leaf->components = component_count(node->field->type);
   leaf->apart = node->apart;
   leaf->is_array = node->is_array;
+  leaf->is_node = node->is_node;
   for (int axis = 0; axis < node->offsets.count; axis++)
     leaf->offset[axis] = translate_integer(self, node->offsets.items[axis], "an offset");
+}
+
+static int64_t translate_option(translator *self, const expression *node, const char *what) {
+  int64_t number = node ? translate_integer(self, node, what) : 0;
+  if (node && number < 1) REFUSE(self, node->at, "%s must be 1 or more", what);
+  return number;
 }
 
 static ir_snode *translate_node(translator *self, const layout_node *node) {
   ir_snode *result = NEW(self->file->arena, ir_snode);
   result->kind = node->kind;
+  result->capacity = translate_option(self, node->capacity, "a capacity");
+  result->chunk = translate_option(self, node->chunk, "a chunk's size");
   if (node->kind == IR_SNODE_PLACE) describe_place(self, node, result);
   for (int axis = 0; axis < TW_MAX_AXES; axis++) {
     if (!node->sizes[axis]) continue;

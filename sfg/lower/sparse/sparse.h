@@ -1,0 +1,50 @@
+/* What lowering does for sparse fields. */
+#ifndef SFG_LOWER_SPARSE_SPARSE_H
+#define SFG_LOWER_SPARSE_SPARSE_H
+
+#include "sfg/lower/lowering.h"
+#include "sfg/lower/sparse/tables.h"
+
+/* The tile of cells that a sparse loop is at: one item of its list. By the loop's axes. */
+typedef struct tile {
+  const ir_layout *layout;
+  int64_t size[TW_MAX_AXES], count[TW_MAX_AXES];      /* its cells, and the tiles in the field */
+  ir_inst *number[TW_MAX_AXES], *inside[TW_MAX_AXES]; /* which tile, and which cell of it */
+  ir_inst *last_word;                                 /* of its item */
+  struct reach **reaches;                             /* by the task's ids */
+} tile;
+
+/* ---- cells.c ---- */
+
+void study_trees(lowering *self);
+/* Appends the views of the task's trees to a lowered function's parameters. */
+void add_tree_views(const lowering *self, ir_function *function);
+tables tables_for(lowering *self, int param);
+
+/* Anything that names a cell of a sparse field, or that asks about any field's structure. The cell is in range. */
+ir_inst *lower_cell(lowering *self, const ir_inst *inst);
+/* A LIST or a COLLECT. */
+void lower_upkeep(lowering *self, const ir_inst *inst);
+
+static inline ir_type offset_type(const ir_layout *layout) { return layout->span < NARROW_SPAN ? IR_I32 : IR_I64; }
+/* An access at `offset`, which includes its component's. A write happens only if `anchor`, an offset into the same
+ * block of the first component, is not a blank one. */
+ir_inst *emit_guarded(lowering *self, const ir_inst *access, ir_inst *offset, ir_inst *anchor);
+void emit_activation(lowering *self, const ir_inst *inst, const point *where);
+
+/* ---- tiles.c ---- */
+
+/* Sets the interface's axes and cells. */
+void study_tiles(lowering *self);
+/* The begin and end of each of those axes. */
+void emit_tile_range(lowering *self, ir_inst **bounds);
+void lower_tile_loop(lowering *self);
+
+/* ---- reach.c: accesses that follow the loop's indices, and so stay within a few blocks for a whole tile ---- */
+
+/* Finds them, and looks their blocks up here, at the start of a tile, where that is safe. */
+void start_reaches(lowering *self);
+/* Lowers one that has a reach, with its range check. */
+ir_inst *lower_reach(lowering *self, const ir_inst *inst);
+
+#endif
