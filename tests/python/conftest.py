@@ -7,6 +7,9 @@ import thalweg as ti
 
 MODES = {"async": {"force_passes": True}, "sync": {"async_mode": False}, "reference": {}}
 
+# Or Taichi's init asks a server for its latest version. The processes that tests start inherit this.
+os.environ["TI_SKIP_VERSION_CHECK"] = "ON"
+
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "slow: takes long, or needs Taichi")

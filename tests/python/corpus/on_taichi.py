@@ -33,6 +33,7 @@ def run(ti, case):
 
 
 if __name__ == "__main__":
+    os.environ["TI_SKIP_VERSION_CHECK"] = "ON"
     import taichi
 
     results = {name: run(taichi, case) for name, case in cases().items() if not case.extension}
