@@ -112,7 +112,7 @@ def describe(value: Any) -> str:
 
 def _literal(number: Any, dtype: DataType) -> Expr:
     if isinstance(number, (float, np.floating)) and not dtype.is_float:
-        return let(dtype, f"{dtype.text}(f64({float(number)!r}))")
+        return let(dtype, f"{dtype.text}({_literal(number, defaults.fp).text})")
     number = dtype.convert(number)
     if dtype is u1:
         return Expr(dtype, "true" if number else "false", number)
@@ -133,7 +133,7 @@ def lift(value: Any) -> Expr:
 
 
 def cast(value: Any, dtype: DataType) -> Expr:
-    """A Python number becomes the type directly, with no step through a default type."""
+    """A Python number becomes the type directly, but a float becomes an integer through default_fp, as in Taichi."""
     if not isinstance(value, Expr):
         dtype_of(value)
         return _literal(value, dtype)

@@ -446,3 +446,28 @@ def zero_and_one_widen(ti):
         return ti.zero(a) + a + a, ti.one(a) * a + a, ti.Matrix.diag(2, a).trace()
 
     return k(200)
+
+
+@gives([3, 3, 3, 3, 3, 2])
+def a_python_float_is_rounded_to_default_fp_before_it_is_an_integer(ti):
+    cells, x = 0.3 / 0.1, ti.field(int, ())
+
+    @ti.kernel
+    def k() -> tuple[int, int, int, int, int, int]:
+        x[None] = cells
+        rounds = 0
+        for _ in range(cells):
+            rounds += 1
+        v = ti.Vector([cells, cells])
+        return x[None], rounds, ti.cast(cells, int), ti.math.ivec2(cells, cells).x, int(v).y, int(cells)
+
+    return k()
+
+
+@gives([0.0, 0.0, 2.0], fast_math=False)
+def clamping_nan_and_between_crossed_bounds(ti):
+    @ti.kernel
+    def k(nan: float, a: float) -> ti.math.vec3:
+        return ti.math.vec3(ti.math.clamp(nan, 0, 1), ti.math.smoothstep(0, 1, nan), ti.math.clamp(a, 4, 2))
+
+    return k(math.nan, 3)

@@ -10,7 +10,8 @@ from ..matrix import operate
 
 
 def clamp(x: Any, xmin: Any, xmax: Any) -> Any:
-    return ops.max(xmin, ops.min(xmax, x))
+    """NaN gives xmin, and bounds that cross give xmax."""
+    return ops.min(xmax, ops.max(xmin, x))
 
 
 def mix(x: Any, y: Any, a: Any) -> Any:
