@@ -1,6 +1,7 @@
 """Kernels wherever Python code can be written."""
 
 import code
+import functools
 import importlib.util
 import os
 import pty
@@ -9,6 +10,7 @@ import subprocess
 import sys
 
 import pytest
+import thalweg as ti
 from processes import PATIENCE, environment, python, script
 
 # The second kernel has the name and the first line number of the first, when each is typed at a prompt.
@@ -138,3 +140,56 @@ def test_a_file_that_changes_is_not_mistranslated(tmp_path):
         """,
     )
     assert python(path).stdout == "41 41\n"
+
+
+# The kernel's name has a micro sign, which Python reads as a Greek letter.
+ACCENTED = """\
+import thalweg as ti
+@ti.kernel
+def  \u00b5m(température: ti.i32):
+    print("été", température * 2)
+@ti.kernel
+def wrong():
+    été = nowhere
+\u00b5m(21)
+wrong()
+"""
+SAVED = {
+    "utf-8": ACCENTED.encode(),
+    "bom-crlf": ACCENTED.replace("\n", "\r\n").encode("utf-8-sig"),
+    "tabs": ACCENTED.replace("    ", "\t").encode(),
+    "cp1252": ("# coding: cp1252\n" + ACCENTED).encode("cp1252"),
+}
+
+
+@pytest.mark.parametrize("saved", SAVED)
+@pytest.mark.parametrize("way", [["a.py"], ["-m", "thalweg", "a.py"], ["-c", "exec(open('a.py', 'rb').read())"]])
+def test_files_as_editors_save_them(tmp_path, saved, way):
+    (tmp_path / "a.py").write_bytes(SAVED[saved])
+    done = python(*way, cwd=tmp_path, env=environment(THALWEG_BACKEND="reference"), status=1)
+    assert done.stdout == "été 42\n"
+    assert "    été = nowhere\n          ^^^^^^^\n" in done.stderr
+
+
+def test_an_undeclared_encoding_is_named(tmp_path):
+    """An import lets such a comment pass."""
+    (tmp_path / "a.py").write_bytes(ACCENTED.encode() + "# café".encode("cp1252"))
+    assert "utf-8" in python("-c", "import a", cwd=tmp_path, status=1).stderr.lower()
+
+
+def test_a_decorator_under_ours_is_skipped_with_a_warning(reference, recwarn):
+    def logged(function):
+        return functools.wraps(function)(lambda *args: function(*args))
+
+    @ti.func
+    @logged
+    def twice(a):
+        return 2 * a
+
+    @ti.kernel
+    @logged
+    def k(a: int) -> int:
+        return twice(a) + 1
+
+    assert [(each.filename, "not applied" in str(each.message)) for each in recwarn] == [(__file__, True)] * 2
+    assert k(3) == 7

@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import inspect
 import sys
+import warnings
 from collections.abc import Callable
 from functools import cached_property
 from types import FunctionType, MethodType
@@ -24,6 +25,12 @@ class Definition:
     """A decorated function."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
+        if isinstance(function, FunctionType) and hasattr(function, "__wrapped__"):
+            function = inspect.unwrap(function)
+            warnings.warn(
+                f"{function.__name__} is translated from its own source, so the decorators under ti's are not applied",
+                stacklevel=4,
+            )
         if not isinstance(function, FunctionType):
             raise TaichiSyntaxError(
                 f"only a plain function can be a kernel or a ti.func, not {function!r}; put @staticmethod and the like above it"

@@ -9,6 +9,7 @@ import os
 import re
 import stat
 import sys
+import unicodedata
 import warnings
 import weakref
 from collections.abc import Iterator
@@ -42,7 +43,8 @@ class Source:
         if found is None:
             raise TaichiSyntaxError(
                 f"the source of {self.code.co_name}, from {self.file}, cannot be found. A kernel is a `def` in a file, "
-                "a notebook or a REPL; it cannot be a lambda, or come from a pipe or from a file that has since changed"
+                "a notebook or a REPL; it cannot be a lambda, or come from a pipe, from a file that has since changed, "
+                "or from one that is neither in UTF-8 nor in the encoding that it declares"
             )
         return found
 
@@ -149,6 +151,7 @@ def _typed(code: CodeType, known: str) -> list[str]:
     if code.co_filename.startswith("<stdin"):
         candidates.append(_statements_in_input())
     for text in itertools.chain(*candidates):
-        if f"def {code.co_name}" in text and _holds(_compiled(text), code):
+        # Python normalises names, so that the micro sign, say, becomes a Greek letter.
+        if "def" in text and code.co_name in unicodedata.normalize("NFKC", text) and _holds(_compiled(text), code):
             return [line + "\n" for line in text.split("\n")]
     return []
