@@ -276,3 +276,28 @@ def test_a_field_is_freed_when_nothing_refers_to_it(async_mode, make):
         assert watcher() is None
         sizes.append(resident_bytes())
     assert sizes[-1] - sizes[1] < 2 * cells * np.int32().nbytes
+
+
+def test_checking_ranges_does_not_check_asserts(start):
+    start("reference", check_out_of_bound=True)
+    assert checked(7) == 7
+
+
+@pytest.mark.parametrize("how", ["async", "sync"])
+def test_one_thread_runs_loops_in_order(start, monkeypatch, how):
+    monkeypatch.delenv("THALWEG_THREADS", raising=False)
+    start(how, cpu_max_num_threads=1)
+    x, paths = ti.field(int, 1000), ti.field(int, (12, 12))
+
+    @ti.kernel
+    def k() -> int:
+        total = 0
+        for i in range(1, 1000):
+            x[i] = x[i - 1] + 1
+        for i, j in paths:
+            paths[i, j] = paths[i - 1, j] + paths[i, j - 1] if i and j else 1
+        for i in x:
+            total = total + x[i]
+        return total
+
+    assert (k(), x[999], paths[11, 11]) == (499500, 999, 705432)

@@ -10,6 +10,7 @@ from typing import Any
 
 from . import dtypes, program
 from .errors import TaichiRuntimeError, TaichiTypeError, UnsupportedError, lacks
+from .writer import Rules
 
 
 class Arch(enum.Enum):
@@ -121,14 +122,20 @@ def init(
     if default_ip not in (None, int, dtypes.i32, dtypes.i64):
         raise TaichiTypeError(f"default_ip must be ti.i32 or ti.i64, not {default_ip!r}")
     _choose(arch, enable_fallback)
+    debug = bool(_setting("debug", debug, False))
+    threads = operator.index(_setting("cpu_max_num_threads", cpu_max_num_threads, 0))
     program.start(
-        bool(_setting("debug", debug, False) or _setting("check_out_of_bound", check_out_of_bound, False)),
+        Rules(
+            checks_asserts=debug,
+            raises_out_of_range=debug or bool(_setting("check_out_of_bound", check_out_of_bound, False)),
+            keeps_order=threads == 1 and not os.environ.get("THALWEG_THREADS"),
+        ),
         dtypes.f64 if default_fp is dtypes.f64 else dtypes.f32,
         dtypes.i64 if default_ip is dtypes.i64 else dtypes.i32,
         sync=not async_mode,
         fast_math=bool(_setting("fast_math", fast_math, True)),
         force_passes=bool(force_passes),
         seed=operator.index(_setting("random_seed", random_seed, 0)),
-        threads=operator.index(_setting("cpu_max_num_threads", cpu_max_num_threads, 0)),
+        threads=threads,
         cache=None if offline_cache_file_path is None else os.fspath(offline_cache_file_path),
     )

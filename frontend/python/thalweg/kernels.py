@@ -41,6 +41,8 @@ def _template_key(value: Any, objects: list[Any]) -> Any:
         return type(value), *(_template_key(each, objects) for each in value)
     if isinstance(value, (dict, Struct)):
         return type(value), _template_key(list(value.items if isinstance(value, Struct) else value.items()), objects)
+    if isinstance(value, np.ndarray):
+        return value.dtype, value.shape, value.tobytes()
     if isinstance(value, Matrix):
         return value.shape, _template_key(value.entries, objects)
     if hasattr(value, "__func__") and hasattr(value, "__self__"):
@@ -105,7 +107,7 @@ class Kernel(_core.Launcher, Definition):
 
         _core.count_translation(True)
         try:
-            return translate(self, specifics, program.running().debug, writer, name)
+            return translate(self, specifics, program.running().rules, writer, name)
         finally:
             _core.count_translation(False)
 

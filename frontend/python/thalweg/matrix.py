@@ -39,6 +39,9 @@ class Matrix(Operators):
         self.__dict__["entries"] = _unified(entries) if dt is None else [convert(each, cook(dt)) for each in entries]
 
     def _operate(self, name: str, *operands: Any) -> Any:
+        if not tracing() and any(isinstance(each, np.ndarray) for each in operands):
+            # On the host, NumPy's arrays bring their broadcasting.
+            operands = tuple(each.tolist() for each in np.broadcast_arrays(*operands))
         return operate(name, *operands)
 
     # ---- Shape and access ----
@@ -111,7 +114,7 @@ class Matrix(Operators):
         if len(self.entries) == 1:
             return self.entries[0]
         position = indices[0] if self.ndim == 1 else scalar.cast(indices[0], i32) * self.m + indices[1]
-        if self.ndim == 2 and current().checks_asserts:
+        if self.ndim == 2 and current().rules.raises_out_of_range:
             # Or a column that is out of range would name an entry of another row, and go unreported.
             column = scalar.cast(indices[1], i32)
             position = scalar.operate("select", (column >= 0) & (column < self.m), position, -1)

@@ -11,6 +11,7 @@ import weakref
 from typing import Any
 
 from . import _core, dtypes, errors
+from .writer import Rules
 
 _ERRORS = {
     _core.ERROR_ARGUMENT: errors.TaichiRuntimeError,
@@ -27,9 +28,9 @@ def _error_for(status: int, message: str) -> BaseException:
 
 
 class Program:
-    def __init__(self, debug: bool, **options: Any) -> None:
-        self.debug = debug
-        self.context = _core.Context(_error_for, _hear, warns=not debug, **options)
+    def __init__(self, rules: Rules, **options: Any) -> None:
+        self.rules = rules
+        self.context = _core.Context(_error_for, _hear, warns=not rules.raises_out_of_range, **options)
         # Arrays that launches may still use, after a wait was interrupted. They outlast even Python's exit.
         self.borrowed: list[Any] = self.context.borrowed()
         self.plumbing: dict[Any, Any] = {}  # the bindings of fills and copies, and all else that ends with the program
@@ -64,10 +65,10 @@ _running: Program | None = None
 _starting = threading.Lock()  # for a program that does without ti.init
 
 
-def start(debug: bool = False, fp: Any = dtypes.f32, ip: Any = dtypes.i32, **options: Any) -> None:
+def start(rules: Rules, fp: Any = dtypes.f32, ip: Any = dtypes.i32, **options: Any) -> None:
     global _running
     reset()
-    _running = Program(debug, **options)
+    _running = Program(rules, **options)
     dtypes.defaults.fp, dtypes.defaults.ip = fp, ip
 
 
@@ -75,7 +76,7 @@ def running() -> Program:
     if _running is None:
         with _starting:
             if _running is None:
-                start()
+                start(Rules())
     assert _running is not None
     return _running
 

@@ -6,7 +6,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any, Union
+from typing import Any, NamedTuple, Union
 
 from .errors import TaichiSyntaxError
 
@@ -55,6 +55,15 @@ class Parameter:
     is_written: bool = False
 
 
+class Rules(NamedTuple):
+    """The options of ti.init that change what a kernel means."""
+
+    checks_asserts: bool = False
+    raises_out_of_range: bool = False
+    # One thread is how Taichi programs ask for serial loops, but a thread still runs a parallel loop in vector lanes.
+    keeps_order: bool = False
+
+
 class Writer:
     def __init__(self, names: Names | None = None, name_field: Callable[[Any, str], str] | None = None) -> None:
         """With `name_field`, fields are the module's, under the names that it gives, and not parameters."""
@@ -64,7 +73,8 @@ class Writer:
         self.depth = 0  # of control flow that is decided at run time
         self.static = 0  # of ti.static
         self.inlined = 0
-        self.prints = self.checks_asserts = False
+        self.prints = False
+        self.rules = Rules()
         self.serialises = False  # the next loop
         self.position = ("", 0, 0)
         self._noted = self.position

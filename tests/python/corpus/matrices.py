@@ -461,3 +461,9 @@ def host_vectors_in_kernels(ti):
         return v[0], (wide + wide)[0]
 
     return k()
+
+
+@gives([[[1.0, 3.0], [3.0, 5.0], [5.0, 7.0]], [[1, 4], [3, 8]], [0.5, 1.0]])
+def numpy_broadcasts_on_the_host(ti):
+    v = ti.Vector([1.0, 2.0])
+    return np.arange(6).reshape(3, 2) + v, ti.Matrix([[1, 2], [3, 4]]) * np.array([1, 2]), v / np.array(2.0)

@@ -287,3 +287,15 @@ def a_static_branch_is_a_scope(ti):
         return t
 
     return k()
+
+
+@gives([3.0, 7.0], extension=True)
+def an_array_as_a_template_counts_by_its_contents(ti):
+    @ti.kernel
+    def k(weights: ti.template()) -> float:
+        return weights[0] + weights[1]
+
+    weights = np.array([1.0, 2.0])
+    before = k(weights)
+    weights[0] = 5
+    return before, k(weights)

@@ -18,7 +18,7 @@ from ..functions import Definition, Func, is_template
 from ..scalar import Expr
 from ..storage import Cells
 from ..variables import assign, declare, read, reserve, unpack
-from ..writer import Parameter, Writer, active, current
+from ..writer import Parameter, Rules, Writer, active, current
 from . import calls, loops, statements  # noqa: F401 (they register their handlers)
 from .frame import Frame, Jump
 
@@ -245,11 +245,11 @@ def _write_kernel(writer: Writer, kernel: Kernel, specifics: dict[str, Any]) -> 
 
 
 def translate(
-    kernel: Kernel, specifics: dict[str, Any], checks_asserts: bool, writer: Writer | None = None, name: str = ""
+    kernel: Kernel, specifics: dict[str, Any], rules: Rules, writer: Writer | None = None, name: str = ""
 ) -> Translation:
     """`specifics` has each template's value, and each array's kind."""
     writer = active.writer = writer or Writer()
-    writer.checks_asserts = checks_asserts
+    writer.rules = rules
     name = name or writer.names.fresh(kernel._function.__name__)
     try:
         result = _write_kernel(writer, kernel, specifics)

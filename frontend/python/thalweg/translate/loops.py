@@ -107,7 +107,8 @@ def _for(frame: Frame, node: ast.For) -> None:
     )
     names = [writer.names.fresh(hint) for hint in hints]
     indices = [Expr(dtype, name) for dtype, name in zip(dtypes, names)]
-    header = f"{'parallel' if kind == 'parallel' else 'for'} {', '.join(names)} in {text if dtypes else '0..1'}"
+    word = "parallel" if kind == "parallel" and not writer.rules.keeps_order else "for"
+    header = f"{word} {', '.join(names)} in {text if dtypes else '0..1'}"
     with writer.braces(header), frame.scope() as scope, frame.loop(kind):
         if not dtypes:
             values: list[Any] = [()]

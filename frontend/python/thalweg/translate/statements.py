@@ -112,7 +112,7 @@ def _if(frame: Frame, node: ast.If) -> None:
 @handles(ast.Assert)
 def _assert(frame: Frame, node: ast.Assert) -> None:
     test = scalar.cast(condition(frame.value(node.test)), u1)
-    with frame.writer.braces(f"if not {test.text}" if frame.writer.checks_asserts else "if false"):
+    with frame.writer.braces(f"if not {test.text}" if frame.writer.rules.checks_asserts else "if false"):
         message = pieces(frame.value(node.msg) if node.msg else ast.unparse(node.test))
         frame.writer.emit(f"assert false, {message.arguments()}")
 
