@@ -37,7 +37,7 @@ def test_a_script_runs_as_under_python(tmp_path, name):
 
 def test_the_command_line(tmp_path):
     assert "usage" in python("-m", "thalweg", status=2).stderr
-    assert python("-m", "thalweg", "--version").stdout == f"thalweg {ti.__version__}\n"
+    assert python("-m", "thalweg", "--version").stdout == f"thalweg {ti._core.VERSION}\n"
     assert "No such file" in python("-m", "thalweg", tmp_path / "absent.py", status=2).stderr
 
 
@@ -75,7 +75,9 @@ def test_examples_come_from_the_wheel_which_is_not_imported(tmp_path):
     (tmp_path / "wheel/taichi/examples/group").mkdir(parents=True)
     script(tmp_path / "wheel/taichi", "raise SystemExit('imported')", name="__init__.py")
     script(tmp_path / "wheel/taichi/examples/group", "import taichi as ti", name="one.py")
-    path = script(tmp_path, "from taichi import examples\nfrom taichi.examples.group import one\nprint(one.ti.__name__)")
+    path = script(
+        tmp_path, "from taichi import examples\nfrom taichi.examples.group import one\nprint(one.ti.__name__)"
+    )
     env = environment()
     env["PYTHONPATH"] += f":{tmp_path}/wheel"
     assert python("-m", "thalweg", path, env=env).stdout == "thalweg\n"

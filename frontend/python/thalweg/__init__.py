@@ -9,6 +9,7 @@ from .arrays import MatrixNdarray, Ndarray, ScalarNdarray, VectorNdarray, ndarra
 from .colors import hex_to_rgb, rgb_to_hex
 from .compound import Struct, dataclass
 from .config import (
+    _TAICHI_VERSION,
     CRITICAL,
     DEBUG,
     ERROR,
@@ -120,7 +121,8 @@ from .snode import FieldsBuilder, SNode, axes, get_addr, root
 from .timing import timeit
 from .types import ref, template
 
-__version__ = _core.VERSION
+# Programs compare it with Taichi's releases. Thalweg's own is in the package's metadata.
+__version__ = _TAICHI_VERSION
 
 i, j, k, l = axes(0), axes(1), axes(2), axes(3)
 ij, ik, il, jk, jl, kl = axes(0, 1), axes(0, 2), axes(0, 3), axes(1, 2), axes(1, 3), axes(2, 3)
@@ -139,7 +141,7 @@ _MISSING = {
     "GPU thread functions": "simt global_thread_idx",
     "compute graphs and AOT modules": "aot graph DeviceCapability",
     "profiler": "profiler",
-    "internals": "lang experimental extension is_logging_effective set_logging_level",
+    "internals": "cfg lang experimental extension is_logging_effective set_logging_level",
 }
 
 

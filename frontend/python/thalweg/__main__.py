@@ -8,7 +8,7 @@ import sys
 from importlib.machinery import SourceFileLoader
 from types import ModuleType, TracebackType
 
-from . import __version__, alias
+from . import _core, alias
 
 _USAGE = """usage: python -m thalweg script.py [arguments]
        python -m thalweg --version
@@ -34,7 +34,7 @@ def _run(path: str, text: bytes) -> None:
     )
     sys.modules["__main__"] = script
     try:
-        exec(compile(text, path, "exec", dont_inherit=True), vars(script))
+        exec(compile(text, path, "exec", dont_inherit=True), vars(script))  # noqa: S102
     except SystemExit:
         raise
     except BaseException as error:
@@ -45,7 +45,7 @@ def _run(path: str, text: bytes) -> None:
 def main() -> int:
     arguments = sys.argv[1:]
     if arguments[:1] in (["-h"], ["--help"], ["--version"]):
-        print(f"thalweg {__version__}" if arguments[0] == "--version" else _USAGE)
+        print(f"thalweg {_core.VERSION}" if arguments[0] == "--version" else _USAGE)
         return 0
     if not arguments or arguments[0].startswith("-"):
         print(_USAGE, file=sys.stderr)

@@ -9,7 +9,7 @@ from . import ops, program
 from .compound import MatrixType, StructType
 from .dtypes import DataType, cook, i32
 from .errors import TaichiRuntimeTypeError, UnsupportedError, lacks
-from .fields import as_shape
+from .fields import Field, as_shape
 from .matrix import Shape, describe
 from .scalar import Expr
 from .storage import Cells, Storage, flat_index
@@ -29,8 +29,8 @@ _KINDS: dict[ArrayKind, ArrayKind] = {}
 
 
 class Ndarray(Storage):
-    def __init__(self, dtype: DataType, element: Shape, shape: Any) -> None:
-        self.dtype = dtype
+    def __init__(self, dtype: Any, element: Shape, shape: Any) -> None:
+        self.dtype = dtype = cook(dtype)
         self.shape = as_shape(shape)
         self._element = element
         kind = ArrayKind(dtype, element, len(self.shape))
@@ -43,8 +43,14 @@ class Ndarray(Storage):
     def element_shape(self) -> Shape:
         return self._element
 
+    @property
+    def element_type(self) -> DataType | MatrixType:
+        return MatrixType(self._element, self.dtype) if self._element else self.dtype
+
+    grad = Field.grad
+
     def __deepcopy__(self, memo: Any) -> Ndarray:
-        copy = type(self)(self.dtype, self._element, self.shape)
+        copy = make_ndarray(self.dtype, self._element, self.shape)
         copy.copy_from(self)
         return copy
 
@@ -53,19 +59,24 @@ class Ndarray(Storage):
 
 
 class ScalarNdarray(Ndarray):
-    pass
+    def __init__(self, dtype: Any, arr_shape: Any) -> None:
+        super().__init__(dtype, (), arr_shape)
 
 
 class VectorNdarray(Ndarray):
-    pass
+    def __init__(self, n: int, dtype: Any, shape: Any) -> None:
+        super().__init__(dtype, as_shape(n), shape)
 
 
 class MatrixNdarray(Ndarray):
-    pass
+    def __init__(self, n: int, m: int, dtype: Any, shape: Any) -> None:
+        super().__init__(dtype, as_shape((n, m)), shape)
 
 
 def make_ndarray(dtype: DataType, element: Shape, shape: Any) -> Ndarray:
-    return (ScalarNdarray, VectorNdarray, MatrixNdarray)[len(element)](dtype, as_shape(element), shape)
+    if len(element) == 2:
+        return MatrixNdarray(element[0], element[1], dtype, shape)
+    return VectorNdarray(element[0], dtype, shape) if element else ScalarNdarray(dtype, shape)
 
 
 def ndarray(dtype: Any, shape: Any, needs_grad: bool = False) -> Ndarray:
@@ -79,11 +90,28 @@ def ndarray(dtype: Any, shape: Any, needs_grad: bool = False) -> Ndarray:
     return make_ndarray(cook(dtype), (), shape)
 
 
+def _cell_type(dtype: Any, element_dim: int | None, element_shape: Any) -> MatrixType:
+    """The older way to say that an array's last axes make up its cells."""
+    if isinstance(dtype, MatrixType):
+        raise TypeError("element_dim and element_shape cannot go with a vector or matrix dtype, which says both")
+    shape = (None,) * (element_dim or 0) if element_shape is None else as_shape(element_shape)
+    if len(shape) > 2 or element_dim not in (None, len(shape)):
+        raise ValueError("element_dim must be 0, 1 or 2, and the length of element_shape")
+    return MatrixType(shape, dtype)
+
+
 class NdarrayType:
     """The annotation of a parameter that takes a ti.ndarray, a NumPy array or a tensor. None stands for any."""
 
     def __init__(
-        self, dtype: Any = None, ndim: int | None = None, *, needs_grad: Any = None, boundary: str = "unsafe"
+        self,
+        dtype: Any = None,
+        ndim: int | None = None,
+        element_dim: int | None = None,
+        element_shape: Any = None,
+        *,
+        needs_grad: Any = None,
+        boundary: str = "unsafe",
     ) -> None:
         if needs_grad:
             raise UnsupportedError(lacks("automatic differentiation (needs_grad)"))
@@ -91,6 +119,8 @@ class NdarrayType:
             raise UnsupportedError(lacks("ndarrays of structs; use a struct field"))
         if boundary not in ("unsafe", "clamp"):
             raise ValueError(f'boundary must be "unsafe" or "clamp", not {boundary!r}')
+        if element_dim is not None or element_shape is not None:
+            dtype = _cell_type(dtype, element_dim, element_shape)
         self.element = dtype.shape if isinstance(dtype, MatrixType) else None if dtype is None else ()
         self.dtype = dtype._dtype if isinstance(dtype, MatrixType) else dtype
         self.ndim = ndim

@@ -78,8 +78,16 @@ def entries_of(value: Any) -> list[Any]:
 class _StructClass(type):
     """Holds `ti.Struct.field`, where it does not hide a member of that name."""
 
-    def field(cls, members: dict[str, Any], methods: dict[str, Any] | None = None, *args: Any, **options: Any) -> Any:
-        return StructType(members, methods or {}).field(*args, **options)
+    def field(
+        cls,
+        members: dict[str, Any],
+        methods: dict[str, Any] | None = None,
+        shape: Any = None,
+        name: str = "",
+        *args: Any,
+        **options: Any,
+    ) -> Any:
+        return StructType(members, methods or {}).field(shape, None, name, *args, **options)
 
 
 def _check_names(names: Iterable[str]) -> None:

@@ -13,7 +13,7 @@ import numpy as np
 from . import _core, program, snode
 from .compound import MatrixType, Struct, StructType, make_struct, members_of
 from .dtypes import DataType, cook
-from .errors import TaichiRuntimeError, TaichiSyntaxError, UnsupportedError, lacks
+from .errors import MissingNameError, TaichiRuntimeError, TaichiSyntaxError, UnsupportedError, lacks
 from .matrix import Shape
 from .storage import Storage
 from .writer import active
@@ -46,7 +46,7 @@ class Field:
 
     @property
     def grad(self) -> Any:
-        raise UnsupportedError(lacks("automatic differentiation (.grad and .dual)"))
+        raise MissingNameError(lacks("automatic differentiation (.grad and .dual)"))
 
     dual = grad
 
@@ -100,9 +100,14 @@ class MatrixField(DenseField):
     def ndim(self) -> int:
         return len(self._element)
 
+    def _host_shape(self, keep_dims: bool) -> Shape:
+        return (*self.shape, self.n, self.m) if keep_dims or self.m > 1 else (*self.shape, self.n)
+
     def to_numpy(self, keep_dims: bool = False, dtype: Any = None) -> np.ndarray[Any, Any]:  # type: ignore[override]
-        array = super().to_numpy(dtype)
-        return array.reshape(self.shape + ((self.n, self.m) if keep_dims or self.m > 1 else (self.n,)))
+        return super().to_numpy(dtype).reshape(self._host_shape(keep_dims))
+
+    def to_torch(self, device: Any = None, keep_dims: bool = False) -> Any:
+        return super().to_torch(device).reshape(self._host_shape(keep_dims))
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray[Any, Any]:
         return self.to_numpy(dtype=dtype)

@@ -217,7 +217,8 @@ class FieldsBuilder(SNode):
             raise TaichiRuntimeError("the FieldsBuilder has been finalized")
         self._children.append(child)
 
-    def finalize(self) -> FieldsBuilder:
+    def finalize(self, raise_warning: bool = True) -> FieldsBuilder:
+        """An empty builder does no harm, so there is no warning to raise."""
         self._is_final = True
         return self
 

@@ -193,7 +193,8 @@ class Storage(Cells):
     def from_numpy(self, arr: Any) -> None:
         self._on_host("from_numpy")
         given, wanted = np.asarray(arr), self.shape + self._element
-        if given.shape != wanted and not (self._element[1:] == (1,) and given.shape == wanted[:-1]):
+        is_column = bool(self._element) and self.m == 1
+        if given.shape not in ([(*self.shape, self.n), (*self.shape, self.n, 1)] if is_column else [wanted]):
             raise ValueError(f"the field has shape {wanted}, but the array has {given.shape}")
         if given.dtype.kind not in "biuf":
             raise TaichiTypeError(f"an array of {given.dtype} cannot be copied to a field of {self.dtype}")

@@ -1,5 +1,7 @@
 """Fields, their layouts, and the host's access."""
 
+import copy
+
 import numpy as np
 
 from . import gives
@@ -189,3 +191,40 @@ def made_after_a_launch(ti):
 
     k()
     return y, z, isinstance(x, ti.Field), isinstance(y, ti.MatrixField), isinstance(x, ti.ScalarField)
+
+
+@gives([[0, 0], [[0.0, 0.0, 0.0]], [[[0, 7]]], [[[0, 7]]]])
+def ndarrays_from_their_classes(ti):
+    m = ti.MatrixNdarray(1, 2, ti.i32, (1,))
+    m[0][0, 1] = 7
+    return ti.ScalarNdarray(ti.i32, (2,)), ti.VectorNdarray(3, ti.f32, (1,)), m, copy.deepcopy(m)
+
+
+@gives([[[3.0, 3.0], [7.0, 7.0]], [[[1, 3], [2, 4]]]])
+def cells_by_element_dim_and_element_shape(ti):
+    @ti.kernel
+    def k(a: ti.types.ndarray(element_dim=1), b: ti.types.ndarray(element_shape=(2, 2))):
+        for i in a:
+            a[i] = a[i] + a[i].yx
+        for i in b:
+            b[i] = b[i].transpose()
+
+    a, b = np.array([[1, 2], [3, 4]], np.float32), np.array([[[1, 2], [3, 4]]], np.int32)
+    k(a, b)
+    return a, b
+
+
+@gives([[[1, 2]], [[3, 4]]])
+def columns_come_from_numpy_with_or_without_their_last_axis(ti):
+    v, m = ti.Vector.field(2, int, 1), ti.Matrix.field(2, 1, int, 1)
+    v.from_numpy(np.array([[[1], [2]]], np.int32))
+    m.from_numpy(np.array([[3, 4]], np.int32))
+    return v, m
+
+
+@gives(["cells", [2], [3], 1])
+def arguments_in_taichis_order(ti):
+    cells, x, builder = ti.Struct.field({"a": float}, {}, (2,), "cells"), ti.field(int), ti.FieldsBuilder()
+    builder.dense(ti.i, 3).place(x)
+    builder.finalize(raise_warning=False)
+    return cells.name, cells.shape, x.shape, (1, 7) <= ti.__version__ < (1, 8)
