@@ -168,7 +168,7 @@ def test_arrays_with_no_axes(mode):
     assert out == own[None] == 3.5
 
 
-@pytest.mark.parametrize("dtype", "? i1 i2 i4 i8 u1 u2 u4 u8 f4 f8".split())
+@pytest.mark.parametrize("dtype", ["?", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f4", "f8"])
 def test_every_dtype(reference, dtype):
     given, out = ramp(5, dtype=dtype), np.zeros(5, dtype)
     double(out, given)

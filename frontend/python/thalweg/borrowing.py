@@ -27,7 +27,9 @@ def as_array(value: Any, name: str) -> np.ndarray[Any, Any]:
         try:
             value = value.detach().numpy()
         except (TypeError, RuntimeError) as error:
-            raise TaichiRuntimeTypeError(f"{name} is a tensor of {value.dtype} that kernels cannot take: {error}") from None
+            raise TaichiRuntimeTypeError(
+                f"{name} is a tensor of {value.dtype} that kernels cannot take: {error}"
+            ) from None
     if not isinstance(value, np.ndarray):
         hint = "; a field's annotation is ti.template()" if hasattr(value, "_leaves") else ""
         raise TaichiRuntimeTypeError(
