@@ -55,7 +55,8 @@ RUN = {
     "simulation/odop_solar": Example(is_random=True),
     "simulation/pbf2d": Example(is_random=True, unordered="grid2particles particle_neighbors"),
     "simulation/physarum": Example(is_random=True),
-    "simulation/snow_phaseField": Example(),
+    # It takes the angle of the gradient at the centre, which is only rounding. Taichi moves as far with fast_math off.
+    "simulation/snow_phaseField": Example(outliers=1e-4),
     "simulation/stable_fluid": Example(),
     "simulation/two_stream_instability": Example(is_random=True),
     "simulation/vortex_rings": Example(is_random=True),
