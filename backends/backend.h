@@ -6,6 +6,7 @@
 #define BACKENDS_BACKEND_H
 
 #include "sfg/lower/site.h"
+#include "sfg/plan/tiles.h"
 #include "sfg/plan/plan.h"
 
 /* A field's memory. A run's buffers have a sparse tree, with no layout, in place of its fields. */
@@ -45,6 +46,10 @@ typedef struct step {
   const backend_task *task;
   const binding *bindings;
   touches touches;
+  /* Or else the step is a chain's bands or its seams, and has no task and no bindings of its own. */
+  const chain *chain;
+  const struct step *members;
+  bool is_seam;
 } step;
 
 /* What a window's launches come to, apart from their scalars and which fields they have. */
@@ -91,6 +96,8 @@ typedef struct backend {
   const struct backend_table *table;
   listener *listener;
   bool has_fma; /* so products and sums are contracted */
+  bool scatters_alone; /* a scatter is not atomic, so it must not overlap another reduction into its cells */
+  tile_limits tiles;   /* zeros if it runs no chains */
 } backend;
 
 typedef struct backend_table {

@@ -27,6 +27,6 @@ test-quick: | packages
 	@MAKE=$(MAKE) scripts/run-tests $(BUILD) $(SANITIZE):$(BUILD)
 
 LONG := THALWEG_TEST_LONG=1 THALWEG_CACHE=$(call quote,$(abspath $(BUILD))/cache) THALWEG_TEST_BUILD=$(BUILD)
-test-long: $(BUILD)/tests/random_passes_test $(BUILD)/tests/sparse_loops_test $(BUILD)/tests/random_test python
+test-long: $(BUILD)/tests/random_passes_test $(BUILD)/tests/tiling_test $(BUILD)/tests/sparse_loops_test $(BUILD)/tests/random_test python
 	for test in $(filter %_test,$^); do $(LONG) $$test || exit; done
 	$(LONG) $(VENV_PYTHON) -m pytest -p no:cacheprovider -m slow

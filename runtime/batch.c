@@ -27,6 +27,7 @@ static void count(tw_context *context, const batch *batch, int sign) {
                                                     : plan->codes.count - plan->list_tasks));
   stats->list_tasks_run += (uint64_t)(sign * plan->list_tasks);
   stats->list_tasks_removed += (uint64_t)(sign * plan->counts.list_tasks_removed);
+  stats->tasks_tiled += (uint64_t)(sign * plan->tasks_tiled);
   stats->tasks_demoted += (uint64_t)(sign * plan->counts.tasks_demoted);
   stats->stores_removed += (uint64_t)(sign * plan->counts.stores_removed);
   stats->tasks_removed += (uint64_t)(sign * plan->counts.tasks_removed);

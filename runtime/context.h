@@ -47,6 +47,7 @@ static inline void context_unlock(tw_context *context) {
 
 /* options.c: applies the defaults and the environment, and finds the back end. */
 tw_status settle_options(tw_options *options, const backend_table **table);
+tile_limits tile_limits_of(const tw_context *context);
 
 /* waits.c. These fail only for want of memory or of patience, and leave faults to end_wait. */
 tw_status wait_for_goal(tw_context *context, goal goal);

@@ -50,6 +50,14 @@ static tw_status find_backend(const char *name, const backend_table **table) {
   return refuse(TW_ERROR_BACKEND, "there is no back end \"%s\" in this library; it has %s", name, known);
 }
 
+tile_limits tile_limits_of(const tw_context *context) {
+  const tw_options *options = &context->options;
+  tile_limits limits = context->backend->tiles;
+  if (options->tile_bytes && limits.near_bytes) limits.near_bytes = limits.far_bytes = options->tile_bytes;
+  limits.is_forced = options->force_passes;
+  return options->disabled_passes & (TW_PASS_TILING | TW_PASS_REORDER) ? (tile_limits){0} : limits;
+}
+
 tw_status settle_options(tw_options *options, const backend_table **table) {
   tw_status status = apply_environment(options);
   if (status != TW_OK) return status;
@@ -57,6 +65,7 @@ tw_status settle_options(tw_options *options, const backend_table **table) {
     return refuse(TW_ERROR_ARGUMENT, "options.threads is %d, but must be from 0 to %d", options->threads, MOST_THREADS);
   if (options->window < 0 || options->window > LARGEST_WINDOW)
     return refuse(TW_ERROR_ARGUMENT, "options.window is %d, but must be from 0 to %d", options->window, LARGEST_WINDOW);
+  if (options->tile_bytes < 0) return refuse(TW_ERROR_ARGUMENT, "options.tile_bytes is negative");
   if (options->patience_ms < 0) return refuse(TW_ERROR_ARGUMENT, "options.patience_ms is negative");
   status = find_backend(options->backend, table);
   if (status != TW_OK) return status;

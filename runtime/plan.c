@@ -19,12 +19,11 @@ typedef struct planner {
   plan *plan;
   listing listing;
   touches *touches; /* by buffer */
+  chain_list chains;
 } planner;
 
 static double saving_of(const task_meta *meta) {
-  double iterations = 1;
-  for (int k = 0; meta->has_range && k < meta->range.axes; k++)
-    iterations *= (double)meta->range.axis[k].end - (double)meta->range.axis[k].begin;
+  double iterations = cells_in_range(meta);
   return TASK_SAVING + (iterations > 0 ? iterations * ITERATION_SAVING : 0);
 }
 
@@ -42,9 +41,31 @@ static void hold_back(planner *self) {
   self->plan->payback = (COMPILE_COST + MEMBER_COST * list->tasks.count) / saving;
 }
 
+/* A chain is two steps, one after the other: its bands and its seams. Returns the number of steps. */
+static int contract_chains(const planner *self, arena *scratch, graph *edges) {
+  int count = self->listing.list.tasks.count, steps = 0, kept = 0;
+  int *first_step = NEW_ARRAY(scratch, int, count), *last_step = NEW_ARRAY(scratch, int, count);
+  graph inner = {0};
+  for (int at = 0, next = 0; at < count; steps++) {
+    bool is_chain = next < self->chains.count && self->chains.items[next].first == at;
+    for (int end = at + (is_chain ? self->chains.items[next++].members.count : 1); at < end; at++) {
+      first_step[at] = steps;
+      last_step[at] = steps + is_chain;
+    }
+    if (is_chain) PUSH(scratch, inner, (edge){steps, steps + 1});
+    steps += is_chain;
+  }
+  EACH (old, *edges)
+    if (first_step[old->from] != first_step[old->to]) edges->items[kept++] = (edge){last_step[old->from], first_step[old->to]};
+  edges->count = kept;
+  EACH (added, inner) PUSH(scratch, *edges, *added);
+  return steps;
+}
+
 static schedule optimise(planner *self, arena *scratch) {
   const tw_options *options = &self->context->options;
   task_list *list = &self->listing.list;
+  list->scatters_alone = self->context->backend->scatters_alone;
   if (self->effort == EFFORT_THRIFTY) hold_back(self);
   EACH (task, list->tasks)
     if (self->listing.origins[task->source].task) self->listing.origins[task->source].task->is_met = true;
@@ -54,12 +75,16 @@ static schedule optimise(planner *self, arena *scratch) {
   self->plan->valid_lists = NEW_ARRAY(&self->plan->arena, uint64_t, self->fields.count);
   for (int k = 0; k < self->fields.count; k++) self->plan->valid_lists[k] = list->operands.items[k].valid_lists;
 
+  self->chains = find_chains(scratch, list, tile_limits_of(self->context), NULL);
   graph edges = order_of(scratch, list);
+  int steps = contract_chains(self, scratch, &edges);
   bool in_order = options->disabled_passes & TW_PASS_REORDER;
-  schedule result = in_order ? schedule_in_order(&self->plan->arena, list->tasks.count)
-                             : schedule_graph(&self->plan->arena, scratch, list->tasks.count, &edges);
+  schedule result = in_order ? schedule_in_order(&self->plan->arena, steps)
+                             : schedule_graph(&self->plan->arena, scratch, steps, &edges);
   if (options->check_plans) {
     edges = graph_of(scratch, list, true);
+    check_chains(scratch, list, &self->chains, &edges);
+    contract_chains(self, scratch, &edges);
     check_schedule(scratch, &result, &edges, in_order);
   }
   return result;
@@ -89,24 +114,49 @@ static const code *code_for(planner *self, arena *scratch, const task *task) {
              task->members.count ? code_create(self->context->backend, scratch, task->function) : origin->code;
 }
 
-static step make_step(planner *self, arena *scratch, int number) {
+/* Its touches go to the step `number`, which is `whole`. */
+static step make_step(planner *self, arena *scratch, const task *task, step *whole, int number) {
   const listing *listing = &self->listing;
-  const task *task = &listing->list.tasks.items[number];
   const code *code = code_for(self, scratch, task);
   int count = code ? task->function->params.count : HOST_WRITE_BINDINGS;
   binding *bindings = NEW_ARRAY(&self->plan->arena, binding, count);
-  step result = {code ? code->task : NULL, bindings};
   for (int k = 0; k < count; k++) {
     bindings[k] = listing->bindings.items[listing->list.operands.items[task->operands[k]].slot];
     if (bindings[k].kind == BIND_BUFFER && (!code || code->uses[k].is_touched))
-      add_touch(self, &result, number, bindings[k].at, !code || code->uses[k].is_written);
+      add_touch(self, whole, number, bindings[k].at, !code || code->uses[k].is_written);
   }
   for (int k = 0; k < max64(task->members.count, 1); k++) {
     const tw_field *future =
         listing->origins[task->members.count ? task->members.items[k] : task->source].launch->future;
-    if (future) add_touch(self, &result, number, future->number, true);
+    if (future) add_touch(self, whole, number, future->number, true);
   }
-  return result;
+  return (step){code ? code->task : NULL, bindings, whole->touches};
+}
+
+static void make_chain_steps(planner *self, arena *scratch, const chain *found, step *steps, int number) {
+  arena *arena = &self->plan->arena;
+  chain *kept = COPY_ARRAY(arena, chain, found, 1);
+  kept->members.items = COPY_ARRAY(arena, tile_member, found->members.items, found->members.count);
+  step *members = NEW_ARRAY(arena, step, found->members.count);
+  steps[number] = (step){.chain = kept, members};
+  steps[number + 1] = (step){.chain = kept, members, true};
+  for (int k = 0; k < found->members.count; k++)
+    members[k] = make_step(self, scratch, &self->listing.list.tasks.items[found->first + k], &steps[number], number);
+  EACH (touch, steps[number].touches) add_touch(self, &steps[number + 1], number + 1, touch->other, touch->writes);
+  self->plan->tasks_tiled += found->members.count;
+}
+
+static void make_steps(planner *self, arena *scratch, step *steps) {
+  const task_list *list = &self->listing.list;
+  for (int at = 0, number = 0, next = 0; at < list->tasks.count; number++) {
+    if (next < self->chains.count && self->chains.items[next].first == at) {
+      make_chain_steps(self, scratch, &self->chains.items[next], steps, number++);
+      at += self->chains.items[next++].members.count;
+    } else {
+      step made = make_step(self, scratch, &list->tasks.items[at++], &steps[number], number);
+      steps[number] = made;
+    }
+  }
 }
 
 static void make_plan(arena *scratch, void *data) {
@@ -118,7 +168,7 @@ static void make_plan(arena *scratch, void *data) {
       plan->is_plain ? schedule_in_order(&plan->arena, self->listing.list.tasks.count) : optimise(self, scratch);
   step *steps = NEW_ARRAY(&plan->arena, step, schedule.task_count);
   self->touches = NEW_ARRAY(&plan->arena, touches, self->fields.count);
-  for (int number = 0; number < schedule.task_count; number++) steps[number] = make_step(self, scratch, number);
+  make_steps(self, scratch, steps);
   plan->itinerary = (itinerary){steps, schedule, self->fields.count, self->touches, self->listing.temporary_bytes};
   plan->state_size = self->context->backend->table->state_size(&plan->itinerary);
 }

@@ -10,6 +10,7 @@ typedef struct plan {
   size_t state_size;
   VECTOR(code *) codes; /* of the steps that are tasks */
   pass_counts counts;
+  int tasks_tiled;
   int list_tasks;        /* among those */
   uint64_t *valid_lists; /* by buffer: its own at the plan's end */
   int holders;

@@ -47,7 +47,7 @@ static const char *const on_integers[] = {"a // 7", "a % 7",  "a // 8", "a % 8",
                                           "a ^ b",  "a << b", "a >> b", "a >> 3", NULL};
 static const char *const on_floats[] = {"a / b",    "sqrt(a)", "floor(a)",     "ceil(a)",
                                         "round(a)", "a // b",  "fma(a, a, b)", NULL};
-/* These have no vector form. */
+/* These go lane by lane, or to a library. */
 static const char *const integer_calls[] = {"a // b", "a % b", "a // (b & 63)", "popcount(a)", "clz(a)",
                                             "a ** b", NULL};
 static const char *const float_calls[] = {"sin(a)",  "cos(a)", "tan(a)", "asin(a)",     "acos(a)", "atan(a)",

@@ -88,9 +88,10 @@ static const char *spell_footprints(arena *arena, const state_use *use) {
     if (out.length) text_add(&out, " ");
     text_add(&out, access->kind == ACCESS_REDUCE ? ir_ops[access->combine].name : letters[access->kind]);
     box_print(&out, &access->box);
-    for (int k = 0; access->has_offset && k < access->box.axes; k++) {
+    for (int k = 0; access->offset_axes >> k & 1; k++) {
       text_printf(&out, "@%" PRId64, access->offset[k].low);
       if (!is_point(access->offset[k])) text_printf(&out, "..%" PRId64, access->offset[k].high);
+      if (access->period[k]) text_printf(&out, "%%%" PRId64, access->period[k]);
     }
   }
   return text_string(&out);
@@ -121,15 +122,17 @@ ARENA_TEST(footprints_have_a_kind_a_box_and_an_offset) {
       {"parallel i in 1..7 { y[i] = x[i - 1] + x[i + 1] }", "x", "R[0..6]@-1 R[2..8]@1"},
       {"y[i] = x[max(i - 1, 0)]", "x", "R[0..7]@-1..0"},
       {"y[i] = x[min(i + 1, 7)]", "x", "R[1..8]@0..1"},
-      {"y[i] = x[(i + 1) % 8]", "x", "R[0..8]"},
+      {"y[i] = x[(i + 1) % 8]", "x", "R[0..8]@1%8"},
+      {"y[i] = x[(i + 14) % 8] + x[i]", "x", "R[0..8]@-2..0%8"},
+      {"y[i] = x[(i + 1) & 5]", "x", "R[0..6]"},
       {"y[i] = x[3]", "x", "R[3..4]"},
       {"y[i] = big[i // 3 + (i % 3) * 10]", "big", "R[0..23]"},
       {"y[i] = big[i32(u8(i + 250))]", "big", "R[0..100]"},
       {"parallel i in o { o[i] = 1 }", "o", "W[-3..5]@0"},
       {"parallel i in a { a[i] = 1 }", "a", "W[0..6]@0"},
       {"parallel i, j in 0..3, 1..4 { m[i + 1, j - 1] = 1 }", "m", "W[1..4, 0..3]@1@-1"},
-      {"parallel i in 0..4 { m[i, 2] = 1 }", "m", "W[0..4, 2..3]"},
-      {"parallel i in 0..4 { for j in 0..4 { if c[j] { break }; m[i, j] = 1 } }", "m", "M[0..4, 0..4]"},
+      {"parallel i in 0..4 { m[i, 2] = 1 }", "m", "W[0..4, 2..3]@0"},
+      {"parallel i in 0..4 { for j in 0..4 { if c[j] { break }; m[i, j] = 1 } }", "m", "M[0..4, 0..4]@0"},
       {"x[2] = 1; x[5] = x[2] # serial", "x", "W[2..3] W[5..6]"},
   };
   for (int row = 0; row < COUNT_OF(rows); row++) expect_footprints(arena, rows[row], false);
@@ -152,7 +155,7 @@ ARENA_TEST(only_an_update_of_shared_cells_whose_old_value_is_unused_is_a_reducti
       {"x[i + p[i]] += 1", "x", "add[0..8]"},
       {"x[i] += 1; x[i + 1] += 1", "x", "add[0..8]@0..1"},
       {"for k in 0..2 { x[i + k] += 1 }", "x", "add[0..8]"},
-      {"parallel i, j in m { x[i] += 1 }", "x", "add[0..4]"},
+      {"parallel i, j in m { x[i] += 1 }", "x", "add[0..4]@0"},
       {"parallel i, j in m { x[i + j] += 1 }", "x", "add[0..7]"},
       {"parallel i in 0..4 { x[2 * i] += 1 }", "x", "R[0..7] M[0..7]"},
       /* Where an index wraps, two iterations may meet. */

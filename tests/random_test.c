@@ -199,12 +199,13 @@ typedef struct tally {
 } tally;
 
 static void play_async(trial *trial, dice *dice, tally *tally, unsigned disabled, bool forced, int scripts) {
-  static const int windows[] = {0, 0, 0, 1, 3, 8};
+  static const int windows[] = {0, 0, 0, 1, 3, 8}, threads[] = {1, 2, 3, 8}, tiles[] = {16, 64, 256, 1024};
   tw_options options = options_of(MODE_ASYNC);
   options.disabled_passes = disabled;
   options.force_passes = forced;
   options.window = PICK(dice, windows);
-  options.threads = roll_between(dice, 1 + trial->module->is_large, 4);
+  options.threads = PICK(dice, threads);
+  options.tile_bytes = PICK(dice, tiles) * (trial->module->is_large ? 64 : 1);
   options.unbound = true;
   tw_stats stats = play(trial, options, scripts);
   if (disabled & TW_PASS_DEAD_STORES) assert_int_equal(stats.stores_removed + stats.tasks_removed, 0);
@@ -212,6 +213,7 @@ static void play_async(trial *trial, dice *dice, tally *tally, unsigned disabled
   if (disabled & TW_PASS_REORDER) assert_int_equal(stats.tasks_reordered, 0);
   if (disabled & TW_PASS_LISTS) assert_int_equal(stats.list_tasks_removed, 0);
   if (disabled & TW_PASS_DEMOTION) assert_int_equal(stats.tasks_demoted, 0);
+  if (disabled & TW_PASS_TILING) assert_int_equal(stats.tasks_tiled, 0);
   tally->runs += (int)min64(scripts, trial->scripts.count);
   tally->fired.stores_removed += stats.stores_removed;
   tally->fired.tasks_removed += stats.tasks_removed;
@@ -220,6 +222,7 @@ static void play_async(trial *trial, dice *dice, tally *tally, unsigned disabled
   tally->fired.tasks_shared += stats.tasks_shared;
   tally->fired.list_tasks_removed += stats.list_tasks_removed;
   tally->fired.tasks_demoted += stats.tasks_demoted;
+  tally->fired.tasks_tiled += stats.tasks_tiled;
   tally->fired.plan_hits += stats.plan_hits;
   tally->fired.compiles += stats.compiles;
 }
@@ -238,7 +241,7 @@ static void run_trial(arena *arena, uint64_t seed, bool is_long, tally *tally) {
   sync.threads = 3;
   sync.unbound = true;
   play(&trial, sync, scripts);
-  static const unsigned switched_off[] = {0, TW_PASS_DEAD_STORES, TW_PASS_FUSION, TW_PASS_REORDER,
+  static const unsigned switched_off[] = {0, TW_PASS_DEAD_STORES | TW_PASS_TILING, TW_PASS_FUSION, TW_PASS_REORDER,
                                           TW_PASS_LISTS | TW_PASS_DEMOTION};
   for (int k = 0; k < (is_long ? COUNT_OF(switched_off) - !trial.module->is_sparse : 1); k++) {
     play_async(&trial, &dice, tally, switched_off[k], false, scripts);
@@ -265,7 +268,7 @@ ARENA_TEST(every_mode_agrees_with_the_reference) {
       {"tasks shared", tally.fired.tasks_shared},
       {"plans used again", tally.fired.plan_hits},
       {"list tasks removed", tally.fired.list_tasks_removed},
-      {"tasks demoted", tally.fired.tasks_demoted},
+      {"tasks demoted", tally.fired.tasks_demoted}, {"tasks tiled", tally.fired.tasks_tiled},
   };
   print_message("%d programs, in %d async runs that compiled %" PRIu64 " tasks\n", tally.programs, tally.runs,
                 tally.fired.compiles);

@@ -47,7 +47,7 @@ static const char *float_literal(const printer *printer, const ir_inst *constant
 }
 
 const char *c_name(const printer *printer, const ir_inst *inst) {
-  if (inst->op == IR_BLOCK) return FORMAT("end%d", inst->id);
+  if (inst->op == IR_BLOCK) return FORMAT("end%d_%d", inst->id, printer->copy);
   if (ir_has(inst, IR_NESTS)) return FORMAT("i%d_", inst->id);
   if (inst->op != IR_CONST) return numbered(printer, 'v', inst->id, inst->text);
   if (ir_is_float(inst->type)) return float_literal(printer, inst);
@@ -136,6 +136,7 @@ const char *c_expression(const printer *printer, const ir_inst *inst, const char
   const char *value = operands[inst->arg_count - 1];
   if (inst->op == IR_STORE || inst->op == IR_SET) return FORMAT("%s = %s", cell, value);
   if (inst->op == IR_UPDATE) return FORMAT("%s = %s", cell, c_binary(printer, inst->combine, inst->type, cell, value));
+  if (inst->bits == IR_SCATTERED) return FORMAT("SCATTER(%s, &%s, %s)", c_type(inst->type), cell, value);
   bool is_native = ir_is_integer(inst->type) && inst->combine != IR_MUL && c_operator(inst->combine);
   const char *order = inst->bits == IR_ORDERED ? "ORDERED" : "RELAXED";
   if (is_native) return FORMAT("ATOMIC(%s, &%s, %s, %s)", ir_ops[inst->combine].name, cell, value, order);

@@ -24,11 +24,19 @@ static void close_cpu(backend *backend) {
   free(self);
 }
 
+/* A tile leaves a part of each cache to the lines that pass through. */
+static tile_limits limits_for(const machine *machine, int threads) {
+  enum { USUAL_CACHE = 512 << 10 };
+  int64_t own = machine->cache_bytes[1] ? machine->cache_bytes[1] : USUAL_CACHE;
+  int64_t shared = machine->cache_bytes[2] / min64(threads, machine->cores_on_last_cache);
+  return (tile_limits){own * 3 / 4, max64(own * 3 / 4, shared / 2), threads};
+}
+
 static tw_status open_cpu(const tw_options *options, listener *listener, backend **opened, char message[MESSAGE_SIZE]) {
   snprintf(message, MESSAGE_SIZE, "out of memory");
   cpu *self = aligned_alloc(_Alignof(cpu), sizeof *self);
   if (!self) return TW_ERROR_MEMORY;
-  *self = (cpu){{&cpu_backend, listener, host_has_fma()}};
+  *self = (cpu){{&cpu_backend, listener, host_has_fma(), .scatters_alone = true}};
   tw_status status = machine_open(&self->machine, message);
   if (status != TW_OK) {
     free(self);
@@ -47,6 +55,7 @@ static tw_status open_cpu(const tw_options *options, listener *listener, backend
     close_cpu(&self->backend);
     return TW_ERROR_BACKEND;
   }
+  self->backend.tiles = limits_for(machine, threads);
   *opened = &self->backend;
   return TW_OK;
 }

@@ -28,7 +28,7 @@ static double scalar_time(const ir_inst *inst) {
   case IR_REPORT: return 0;
   case IR_LOAD: return 0.2;
   case IR_STORE: return 0.3;
-  case IR_ATOMIC: return 5;
+  case IR_ATOMIC: return inst->bits == IR_SCATTERED ? 1 : 5;
   case IR_CALL: return 30;
   case IR_DIV:
   case IR_SQRT: return 1.2;
@@ -42,6 +42,9 @@ static double own_time(const estimator *self, const ir_inst *inst) {
   double time = scalar_time(inst);
   if (!shapes && inst->op == IR_IF && !inst->args[0]->proved) return MISPREDICTION;
   if (!shapes || !is_varying(shapes, inst) || inst->op == IR_REPORT) return time;
+  if (inst->op == IR_LOAD && form_of(shapes, inst) == FORM_GATHER) return shapes->lanes * (time + LANE_MOVE / 2);
+  if ((inst->op == IR_LOAD || inst->op == IR_STORE) && form_of(shapes, inst) >= FORM_STRIDED && !goes_by_lane(shapes, inst))
+    return VECTOR_FACTOR * time * (double)shapes->by_id[inst->args[0]->id].stride;
   bool divides = inst->op == IR_FLOORDIV && inst->args[1]->op != IR_CONST;
   return divides || goes_by_lane(shapes, inst) ? shapes->lanes * (time + LANE_MOVE) : VECTOR_FACTOR * time;
 }
@@ -71,6 +74,15 @@ static double block_time(estimator *self, const ir_block *block) {
   return total;
 }
 
+static double count_scatters(estimator *self, const ir_block *block) {
+  double total = 0;
+  EACH (inst, *block) {
+    total += (*inst)->op == IR_ATOMIC && (*inst)->bits == IR_SCATTERED;
+    total += trips_of(self, *inst) * (count_scatters(self, &(*inst)->body) + count_scatters(self, &(*inst)->other));
+  }
+  return total;
+}
+
 static double time_with(estimator *self, const ir_block *block, double trips) {
   if (self->given_trips >= 0) self->given_trips = trips;
   return block_time(self, block) / (self->shapes ? self->shapes->lanes : 1);
@@ -81,7 +93,8 @@ cost cost_of(arena *arena, const ir_function *function, const ir_block *block, c
   estimator self = {facts_of(arena, function, NULL), shapes, block == &function->body ? -1 : 0};
   double none = time_with(&self, block, 0), one = time_with(&self, block, 1), two = time_with(&self, block, 2);
   double square = (two - 2 * one + none) / 2, line = one - none - square;
-  return (cost){time_with(&self, block, GUESSED_TRIPS),
-                {none, line > 0 ? line : 0, square > ROUNDING ? square : 0},
-                self.is_unbounded};
+  cost result = {time_with(&self, block, GUESSED_TRIPS), {none, line > 0 ? line : 0, square > ROUNDING ? square : 0}};
+  result.scatters = count_scatters(&self, block);
+  result.is_unbounded = self.is_unbounded;
+  return result;
 }

@@ -8,6 +8,7 @@
 typedef struct cost {
   double nanoseconds; /* for one iteration, with a guess at the trips that the arguments give */
   double by_trips[3]; /* the same as a polynomial in those trips */
+  double scatters;    /* additions into scattered fields, in one iteration with that guess */
   bool is_unbounded;  /* it holds a loop whose length is not known before it runs */
 } cost;
 

@@ -6,10 +6,13 @@
 
 /* A row with this many vectors starts them at a multiple of the lanes, where most layouts are aligned. */
 enum { VECTORS_WORTH_ALIGNING = 16 };
+/* A larger interior is not compiled a second time, under a mask, for the ends of its rows. */
+enum { MOST_COPIED = 400 };
 
 typedef struct emitter {
   vector_printer vector;
   const ir_inst *sweep;
+  bool has_masked_ends;
   ir_block updates; /* of accumulators, in vector code */
 } emitter;
 
@@ -18,13 +21,29 @@ static void print_interior(emitter *self, const ir_inst *sweep, const char *star
   const char *index = c_name(printer, sweep);
   print_line(printer, "for (%s; %s < %s; %s += %d) {", start, index, stop, index, self->vector.shapes.lanes);
   if (self->vector.shapes.lanes > 1)
-    print_vector_iteration(&self->vector, sweep);
+    print_vector_iteration(&self->vector, sweep, NULL);
   else
     print_block(printer, &sweep->other);
   print_line(printer, "}");
 }
 
-/* The edge's code appears once, and serves both ends of the row and what is left over from whole vectors. */
+/* The masked code appears once, and serves the lanes before the whole vectors and after them. */
+static void print_masked_interior(emitter *self, const ir_inst *sweep) {
+  printer *printer = &self->vector.printer;
+  int lanes = self->vector.shapes.lanes;
+  const char *index = c_name(printer, sweep);
+  print_line(printer, "for (i32 count = stop - first >= %d ? -first & %d : 0; %s < stop; count = 0) {", VECTORS_WORTH_ALIGNING * lanes / 4, lanes - 1, index);
+  print_line(printer, "if (!count) {");
+  print_line(printer, "count = (stop - %s) & %d;", index, lanes - 1);
+  print_interior(self, sweep, "", "stop - count");
+  print_line(printer, "if (!count) break;");
+  print_line(printer, "}");
+  print_vector_iteration(&self->vector, sweep, "count");
+  print_line(printer, "%s += count;", index);
+  print_line(printer, "}");
+}
+
+/* The edge's code appears once, and serves both ends of the row and whatever is left over from vectors. */
 static void print_sweep(emitter *self, const ir_inst *sweep) {
   printer *printer = &self->vector.printer;
   int lanes = self->vector.shapes.lanes;
@@ -37,14 +56,17 @@ static void print_sweep(emitter *self, const ir_inst *sweep) {
   }
   print_line(printer, "%s first = %s, stop = %s;", type, c_name(printer, sweep->args[2]),
              c_name(printer, sweep->args[3]));
-  if (lanes > 1) {
+  if (lanes > 1 && !self->has_masked_ends) {
     print_line(printer, "if (stop - first >= %d) first += -first & %d;", VECTORS_WORTH_ALIGNING * lanes, lanes - 1);
     print_line(printer, "stop -= (stop - first) & %d;", lanes - 1);
   }
   print_line(printer, "for (%s %s = %s; %s < %s; %s++) {", type, index, c_name(printer, sweep->args[0]), index, end,
              index);
   print_line(printer, "if (%s == first) {", index);
-  print_interior(self, sweep, "", "stop");
+  if (self->has_masked_ends)
+    print_masked_interior(self, sweep);
+  else
+    print_interior(self, sweep, "", "stop");
   print_line(printer, "if (%s == %s) break;", index, end);
   print_line(printer, "}");
   print_block(printer, &sweep->body);
@@ -71,6 +93,7 @@ static void print_function(emitter *self, const char *name, const ir_function *f
   printer->function = function;
   print_line(printer, "static void TW_PRIVATE(%s)(const u64 *args, const i64 *box, u64 *out, const task_host *host) {",
              name);
+  if (printer->interface->scattered.count) print_line(printer, "const flag is_alone = host->is_alone;");
   if (with_vectors) print_vector_types(&self->vector);
   print_body(printer);
   print_line(printer, "}");
@@ -87,6 +110,8 @@ static cost choose_lanes(emitter *self, arena *arena, const lowered_task *task, 
     return scalar;
   self->vector.shapes = shapes;
   ir_block all = ir_flatten(arena, interior);
+  bool has_rows = task->interface.axes > 1 || task->interface.cells > 1;
+  self->has_masked_ends = has_rows && vector_bytes > 16 && all.count <= MOST_COPIED;
   EACH (inst, all)
     if ((*inst)->op == IR_UPDATE) PUSH(arena, self->updates, *inst);
   return vector;

@@ -8,6 +8,7 @@
 /* The prelude declares these three again, for the generated code. */
 typedef struct task_host {
   void (*report)(const struct task_host *host, int site, const ir_word *values);
+  int is_alone; /* no other thread touches what this call scatters into */
 } task_host;
 
 typedef void task_function(const ir_word *args, const int64_t *box, ir_word *out, const task_host *host);

@@ -2,23 +2,22 @@
 #include "backends/cpu/execution.h"
 
 #include "backends/common/host.h"
-#include "sfg/ir/evaluate.h"
-
-#include <string.h>
+#include "backends/cpu/slabs.h"
 
 /* In nanoseconds. Handing work to a spinning thread and hearing of its end take about a microsecond. */
 static const double TINY = 4000, SHORTEST_CHUNK = 2000, LONG_CHUNK = 40000, MOMENT = 3e7;
 /* The least that is taken for a task with a loop of unknown length. */
 static const double UNKNOWN = 32000;
-/* A chunk's sum is kept in the cell's own type, so a reduction's chunks are short. */
-enum { USUAL_CHUNKS = 64, MOST_CHUNKS = 4096, TERMS_IN_CHUNK = 1 << 14 };
+enum { USUAL_CHUNKS = 64, MOST_CHUNKS = 4096 };
 
 int argument_words(const step *step) {
   const cpu_task *task = (const cpu_task *)step->task;
   return 1 + (task ? task->interface.first_word[task->interface.param_count] : 0);
 }
 
-int output_words(const execution *execution) { return 1 + 2 * execution->task->interface.reductions.count; }
+int output_words(const step *step) {
+  return step->chain ? slabs_output_words(step) : 1 + 2 * ((const cpu_task *)step->task)->interface.reductions.count;
+}
 
 static void report(const task_host *host, int number, const ir_word *values) {
   const execution *self = (const execution *)host;
@@ -53,11 +52,9 @@ static uint64_t extent_of(const execution *self, int axis) {
 
 static uint64_t divide_up(uint64_t a, uint64_t b) { return b > 1 ? a / b + (a % b != 0) : a; }
 
-static double chunks_wanted(const execution *self, double iterations, double time) {
+static double chunks_wanted(double time) {
   double wanted = time / SHORTEST_CHUNK;
   if (wanted > USUAL_CHUNKS) wanted = time / LONG_CHUNK > USUAL_CHUNKS ? time / LONG_CHUNK : USUAL_CHUNKS;
-  if (self->task->interface.reductions.count && wanted < iterations / TERMS_IN_CHUNK)
-    wanted = iterations / TERMS_IN_CHUNK;
   return wanted < MOST_CHUNKS ? wanted : MOST_CHUNKS;
 }
 
@@ -76,36 +73,52 @@ static void cut(execution *self, uint64_t wanted) {
   }
 }
 
-void execution_start(execution *self, listener *listener, const run *run, int step, ir_word *args) {
-  self->host.report = report;
+void execution_bind(execution *self, listener *listener, const run *run, const step *step, ir_word *args) {
+  self->host = (task_host){report, true};
   self->listener = listener;
   self->run = run;
-  self->step = &run->itinerary->steps[step];
-  self->task = (const cpu_task *)self->step->task;
+  self->step = step;
+  self->task = (const cpu_task *)step->task;
   self->args = args;
-  self->weight = WEIGHT_TINY;
-  self->may_be_long = false;
-  self->chunk_count = 1;
+  if (!self->task) return;
+  bind_arguments(self, args);
+  if (self->task->interface.axes) self->task->entry.range(args, NULL, (ir_word *)self->range, &self->host);
+}
+
+void execution_start(execution *self, listener *listener, const run *run, int number, ir_word *args) {
+  const step *step = &run->itinerary->steps[number];
+  execution_bind(self, listener, run, step, args);
+  self->chunk_count = !step->chain ? 1 : step->is_seam ? seam_count(step->chain) : step->chain->bands;
+  self->may_be_long = step->chain && self->chunk_count;
+  self->weight = !self->may_be_long ? WEIGHT_TINY : self->chunk_count > 1 ? WEIGHT_WIDE : WEIGHT_HEAVY;
   const cpu_task *task = self->task;
   if (!task) return;
-  bind_arguments(self, args);
   int axes = task->interface.axes;
-  if (axes) task->entry.range(args, NULL, (ir_word *)self->range, &self->host);
-  double iterations = (double)task->interface.cells;
-  for (int axis = 0; axis < axes; axis++) iterations *= (double)extent_of(self, axis);
-  if (iterations == 0) {
+  self->iterations = (double)task->interface.cells;
+  for (int axis = 0; axis < axes; axis++) self->iterations *= (double)extent_of(self, axis);
+  if (self->iterations == 0) {
     self->chunk_count = 0;
     return;
   }
-  double time = iterations * time_for_trips(&task->cost, axes ? (double)self->range[2 * axes] : 0);
+  double time = self->iterations * time_for_trips(&task->cost, axes ? (double)self->range[2 * axes] : 0);
   self->may_be_long = time > MOMENT || task->cost.is_unbounded;
   if (task->cost.is_unbounded && time < UNKNOWN) time = UNKNOWN;
   if (time < TINY) return;
-  if (!task->interface.prints) cut(self, (uint64_t)chunks_wanted(self, iterations, time));
+  if (!task->interface.prints) cut(self, (uint64_t)chunks_wanted(time));
   self->weight = self->chunk_count > 1 ? WEIGHT_WIDE : WEIGHT_HEAVY;
 }
 
+void execution_run_box(const execution *self, const int64_t *box, ir_word *totals) {
+  ir_word outputs[output_words(self->step)];
+  self->task->entry.body(self->args, box, outputs, &self->host);
+  totals_add(self->task, totals, outputs);
+}
+
 void execution_run_chunk(const execution *self, int chunk, ir_word *outputs) {
+  if (self->step->chain) {
+    slabs_run(self, chunk, outputs);
+    return;
+  }
   int64_t box[2 * TW_MAX_AXES];
   uint64_t rest = (uint64_t)chunk;
   for (int axis = self->task->interface.axes - 1; axis >= 0; axis--) {
@@ -118,85 +131,34 @@ void execution_run_chunk(const execution *self, int chunk, ir_word *outputs) {
   self->task->entry.body(self->args, box, outputs, &self->host);
 }
 
-/* ---- Reductions ---- */
-
-/* Sums of f32s are gathered in f64. */
-static ir_type gathering_type(const reduction *reduction) {
-  return reduction->type == IR_F32 && reduction->combine == IR_ADD ? IR_F64 : reduction->type;
-}
-
-static ir_word convert(ir_type to, ir_type from, ir_word word) {
-  return to == from ? word : ir_evaluate(IR_CAST, to, from, &word);
-}
-
-static void gather(const execution *self, ir_word *totals, const ir_word *outputs, bool is_first) {
-  EACH (reduction, self->task->interface.reductions) {
-    ir_type type = gathering_type(reduction);
-    ir_word operands[] = {totals[1], convert(type, reduction->type, outputs[1])};
-    totals[0] = outputs[0];
-    totals[1] = is_first ? operands[1] : ir_evaluate(reduction->combine, type, type, operands);
-    totals += 2;
-    outputs += 2;
-  }
-}
-
-#define COMBINE_ATOMICALLY(bits_type)                                                                                  \
-  for (bits_type old = __atomic_load_n((bits_type *)cell, __ATOMIC_RELAXED);                                           \
-       !__atomic_compare_exchange_n((bits_type *)cell, &old, (bits_type)combined(reduction, old, total), true,         \
-                                    __ATOMIC_RELAXED, __ATOMIC_RELAXED);) {                                            \
-  }
-
-static ir_word combined(const reduction *reduction, uint64_t old, ir_word total) {
-  ir_type type = gathering_type(reduction);
-  ir_word operands[] = {convert(type, reduction->type, ir_wrap(reduction->type, old)), total};
-  return convert(reduction->type, type, ir_evaluate(reduction->combine, type, type, operands));
-}
-
-/* Other members of the reduction's group may be running. */
-static void deliver(const execution *self, const ir_word *totals) {
-  EACH (reduction, self->task->interface.reductions) {
-    ir_word offset = *totals++, total = *totals++, size = (ir_word)ir_type_size(reduction->type);
-    if (offset == UINT64_MAX) continue;
-    void *cell = (void *)(uintptr_t)(self->args[self->task->interface.first_word[reduction->param]] + offset * size);
-    switch (size) {
-    case 1: COMBINE_ATOMICALLY(uint8_t) break;
-    case 2: COMBINE_ATOMICALLY(uint16_t) break;
-    case 4: COMBINE_ATOMICALLY(uint32_t) break;
-    default: COMBINE_ATOMICALLY(uint64_t)
-    }
-  }
-}
-
 void execution_finish(const execution *self, const ir_word *outputs) {
-  if (!self->task->interface.reductions.count) return;
-  int words = output_words(self);
-  ir_word totals[words];
-  memset(totals, 0, sizeof totals);
-  for (int chunk = 0; chunk < self->chunk_count; chunk++)
-    gather(self, totals, outputs + (size_t)chunk * (size_t)words, chunk == 0);
-  deliver(self, totals);
+  if (self->step->chain)
+    slabs_finish(self, outputs, self->chunk_count);
+  else
+    totals_deliver(self->task, self->args, outputs, self->chunk_count, output_words(self->step));
+}
+
+static void run_chunks(const execution *self) {
+  ir_word outputs[output_words(self->step)], totals[output_words(self->step)];
+  totals_clear(self->task, totals);
+  for (int chunk = 0; chunk < self->chunk_count; chunk++) {
+    execution_run_chunk(self, chunk, outputs);
+    totals_add(self->task, totals, outputs);
+  }
+  totals_deliver(self->task, self->args, totals, 1, 0);
 }
 
 void execution_run(const execution *self) {
-  if (!self->task) {
+  if (self->step->chain) {
+    slabs_run_all(self);
+  } else if (!self->task) {
     const binding *bound = self->step->bindings;
-    host_store(self->listener, bound_field(self->run, bound[0]), (int64_t)self->run->words[bound[1].at],
-               &self->run->words[bound[2].at]);
-    return;
+    host_store(self->listener, bound_field(self->run, bound[0]), (int64_t)self->run->words[bound[1].at], &self->run->words[bound[2].at]);
+  } else if (self->chunk_count == 1) {
+    ir_word outputs[output_words(self->step)];
+    self->task->entry.body(self->args, self->range, outputs, &self->host);
+    if (self->task->interface.reductions.count) execution_finish(self, outputs);
+  } else if (self->chunk_count) {
+    run_chunks(self);
   }
-  if (!self->chunk_count) return;
-  if (self->chunk_count == 1 && !self->task->interface.reductions.count) {
-    self->task->entry.body(self->args, self->range, NULL, &self->host);
-    return;
-  }
-  ir_word outputs[output_words(self)], totals[output_words(self)];
-  memset(totals, 0, sizeof totals);
-  for (int chunk = 0; chunk < self->chunk_count; chunk++) {
-    if (self->chunk_count == 1)
-      self->task->entry.body(self->args, self->range, outputs, &self->host);
-    else
-      execution_run_chunk(self, chunk, outputs);
-    gather(self, totals, outputs, chunk == 0);
-  }
-  deliver(self, totals);
 }

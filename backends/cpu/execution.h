@@ -5,7 +5,7 @@
 #ifndef BACKENDS_CPU_EXECUTION_H
 #define BACKENDS_CPU_EXECUTION_H
 
-#include "backends/cpu/code.h"
+#include "backends/cpu/totals.h"
 
 typedef enum weight {
   WEIGHT_TINY,  /* not worth waking a thread for */
@@ -18,10 +18,11 @@ typedef struct execution {
   listener *listener;
   const run *run;
   const step *step;
-  const cpu_task *task; /* NULL for a write from the host */
+  const cpu_task *task; /* NULL for a write from the host, and for a chain */
   const ir_word *args;
   weight weight;
   bool may_be_long; /* a thread that took it might not be back for a human's moment */
+  double iterations;
   int chunk_count;
   int64_t range[2 * TW_MAX_AXES + 1];                    /* as the task's `range` outputs it */
   uint64_t chunk_size[TW_MAX_AXES], pieces[TW_MAX_AXES]; /* of a wide one, on each axis */
@@ -29,10 +30,14 @@ typedef struct execution {
 
 /* At least 1, as they size arrays. */
 int argument_words(const step *step);
-int output_words(const execution *execution);
+int output_words(const step *step);
 
 /* Its predecessors must have finished. The run's temporaries are at the start of its state. */
 void execution_start(execution *execution, listener *listener, const run *run, int step, ir_word *args);
+
+/* Only the arguments and the range, for a member of a chain; and then any parts of that range. */
+void execution_bind(execution *execution, listener *listener, const run *run, const step *step, ir_word *args);
+void execution_run_box(const execution *execution, const int64_t *box, ir_word *totals);
 
 /* Either all at once: */
 void execution_run(const execution *execution);

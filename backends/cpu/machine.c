@@ -68,6 +68,7 @@ tw_status machine_open(machine *machine, char message[MESSAGE_SIZE]) {
       .default_threads = limits.cores ? (int)min64(cores, limits.cores) : cores,
       .cache_bytes = {cache_bytes(topology, HWLOC_OBJ_L1CACHE), cache_bytes(topology, HWLOC_OBJ_L2CACHE),
                       cache_bytes(topology, HWLOC_OBJ_L3CACHE)},
+      .cores_on_last_cache = (int)max64(cores / max64(hwloc_get_nbobjs_by_type(topology, HWLOC_OBJ_L3CACHE), 1), 1),
       .memory_bytes = limits.memory_bytes ? min64(memory, limits.memory_bytes) : memory,
       .vector_bytes = vector_bytes(),
   };

@@ -87,15 +87,25 @@ static void offer_rest(pool *pool, const worker *thread) {
   if (thread->role != HOST && pool->goal && pool->board.first_ready) ring(&pool->host_bell);
 }
 
+static void post(pool *pool, share *share, const worker *thread) {
+  share->next = pool->shares;
+  pool->shares = share;
+  ring(&pool->workers_bell);
+  if (thread->role != HOST && pool->goal) ring(&pool->host_bell);
+}
+
 static void join(pool *pool, share *share, const worker *thread) {
-  share->visitors++;
-  unlock(pool);
-  share_work(share, thread->number);
-  lock(pool);
-  struct share **link = &pool->shares;
-  while (*link && *link != share) link = &(*link)->next;
-  if (*link) *link = share->next;
-  if (--share->visitors) return;
+  for (;; post(pool, share, thread)) {
+    share->visitors++;
+    unlock(pool);
+    share_work(share, thread->number);
+    lock(pool);
+    struct share **link = &pool->shares;
+    while (*link && *link != share) link = &(*link)->next;
+    if (*link) *link = share->next;
+    if (--share->visitors) return;
+    if (!share_goes_on(share)) break;
+  }
   job *job = share->job;
   share_finish(share);
   finish(pool, job, thread);
@@ -110,12 +120,9 @@ static void start(pool *pool, job *job, const worker *thread) {
   execution_start(&execution, pool->board.listener, run, job->step, args);
   /* With no memory for sharing, one thread gets the same result. */
   share *share =
-      execution.weight == WEIGHT_WIDE && pool->threads > 1 ? share_create(&execution, job, pool->threads) : NULL;
+      execution.weight == WEIGHT_WIDE && pool->threads > 1 ? share_create(&execution, job, pool->threads, &pool->spare) : NULL;
   if (share) {
-    share->next = pool->shares;
-    pool->shares = share;
-    ring(&pool->workers_bell);
-    if (thread->role != HOST && pool->goal) ring(&pool->host_bell);
+    post(pool, share, thread);
     join(pool, share, thread);
     return;
   }
@@ -209,6 +216,7 @@ void pool_close(pool *pool) {
   unlock(pool);
   for (int k = 0; k < pool->started; k++) pthread_join(pool->workers[k].thread, NULL);
   free(pool->workers);
+  spare_memory_free(&pool->spare);
 }
 
 /* Runs the leading steps that are not worth a worker, with no lock, and returns how many they were. */

@@ -5,6 +5,7 @@
 #ifndef BACKENDS_CPU_POOL_H
 #define BACKENDS_CPU_POOL_H
 
+#include "backends/cpu/copies.h"
 #include "backends/cpu/jobs.h"
 #include "backends/cpu/machine.h"
 
@@ -20,6 +21,7 @@ typedef struct pool {
   _Alignas(64) pthread_mutex_t lock;
   board board;
   struct share *shares; /* wide jobs with chunks left */
+  spare_memory spare;
   const goal *goal;     /* while the host waits */
   bool is_closing;
   /* Fixed: */

@@ -12,6 +12,7 @@ typedef double f64;
 
 typedef struct task_host {
   void (*report)(const struct task_host *host, int site, const u64 *values);
+  flag is_alone;
 } task_host;
 typedef struct task_entry {
   void (*body)(const u64 *, const i64 *, u64 *, const task_host *);
@@ -48,6 +49,13 @@ typedef struct task_entry {
     __atomic_load(at, &old, __ATOMIC_RELAXED); \
     do new = updated; while (!__atomic_compare_exchange(at, &old, &new, 1, order, RELAXED)); \
     old; })
+/* Its value is never used. */
+#define SCATTER(T, cell, value) (LIKELY(is_alone) ? *(cell) += value : add_##T(cell, value))
+#define ADDER(T) __attribute__((noinline)) static T add_##T(T *cell, T value) { return ATOMIC_LOOP(T, cell, old + value, RELAXED); }
+#define INTEGER_ADDER(T) static inline T add_##T(T *cell, T value) { return ATOMIC(add, cell, value, RELAXED); }
+ADDER(f32) ADDER(f64)
+INTEGER_ADDER(i8) INTEGER_ADDER(i16) INTEGER_ADDER(i32) INTEGER_ADDER(i64)
+INTEGER_ADDER(u8) INTEGER_ADDER(u16) INTEGER_ADDER(u32) INTEGER_ADDER(u64)
 
 #define abs_f32 __builtin_fabsf
 #define abs_f64 __builtin_fabs
@@ -62,14 +70,56 @@ typedef struct task_entry {
 #define fma_f32 __builtin_fmaf
 #define fma_f64 __builtin_fma
 
-/* Under other names, so that the compiler neither folds nor replaces them, and every mode gets the library's bits. */
-#define LIBRARY(name, more) \
-  f32 name##_f32(f32 more(f32)) __asm__(#name "f") __attribute__((const)); \
-  f64 name##_f64(f64 more(f64)) __asm__(#name) __attribute__((const));
-#define ONE(T)
-#define TWO(T) , T
-LIBRARY(sin, ONE) LIBRARY(cos, ONE) LIBRARY(tan, ONE) LIBRARY(asin, ONE) LIBRARY(acos, ONE) LIBRARY(atan, ONE)
-LIBRARY(tanh, ONE) LIBRARY(exp, ONE) LIBRARY(log, ONE) LIBRARY(atan2, TWO) LIBRARY(pow, TWO)
+#if defined(__AVX512F__) && defined(__AVX512BW__) && defined(__AVX512DQ__) && defined(__AVX512VL__)
+#define WITH_AVX512
+#endif
+
+/* ---- Library maths. Under other names, so that the compiler neither folds nor replaces a call ---- */
+
+#define FIRST(a, b) a
+#define BOTH(a, b) a, b
+#define SCALAR_LIBRARY(name, take, letters) \
+  f32 name##_f32(take(f32, f32)) __asm__(#name "f") __attribute__((const)); \
+  f64 name##_f64(take(f64, f64)) __asm__(#name) __attribute__((const));
+
+#if defined(WITH_LIBMVEC) && defined(__AVX2__) && defined(__FMA__)
+
+/* Scalar code and narrow vectors call the widest function too, so a value does not depend on the code around it. */
+#ifdef WITH_AVX512
+#define WIDEST 64
+#define VARIANT_f32 "_ZGVeN16"
+#define VARIANT_f64 "_ZGVeN8"
+#else
+#define WIDEST 32
+#define VARIANT_f32 "_ZGVdN8"
+#define VARIANT_f64 "_ZGVdN4"
+#endif
+#define WIDEST_FUNCTION(T, name, symbol, take, letters) \
+  typedef T T##w __attribute__((vector_size(WIDEST))); \
+  T##w name##_##T##w(take(T##w, T##w)) __asm__(VARIANT_##T letters "_" symbol) __attribute__((const)); \
+  static inline T name##_##T(take(T a, T b)) { return name##_##T##w(take(a - (T##w){0}, b - (T##w){0}))[0]; }
+#define LIBRARY(name, take, letters) \
+  WIDEST_FUNCTION(f32, name, #name "f", take, letters) WIDEST_FUNCTION(f64, name, #name, take, letters)
+#define V_library(name, T, take, a, b) ({ \
+    union { T##v own; T##w wide[(sizeof(T##v) + WIDEST - 1) / WIDEST]; } x, y; \
+    x.wide[0] = y.wide[0] = (T)0.5 - (T##w){0}; \
+    x.own = a; \
+    y.own = b; \
+    for (int k = 0; k < sizeof x / WIDEST; k++) x.wide[k] = name##_##T##w(take(x.wide[k], y.wide[k])); \
+    x.own; })
+
+#else
+
+#define LIBRARY SCALAR_LIBRARY
+#define V_library(name, T, take, a, b) ({ T##v x = a, y = b; EACH_LANE x[lane] = name##_##T(take(x[lane], y[lane])); x; })
+
+#endif
+
+LIBRARY(sin, FIRST, "v") LIBRARY(cos, FIRST, "v") LIBRARY(tan, FIRST, "v") LIBRARY(asin, FIRST, "v")
+LIBRARY(acos, FIRST, "v") LIBRARY(atan, FIRST, "v") LIBRARY(tanh, FIRST, "v") LIBRARY(exp, FIRST, "v")
+LIBRARY(log, FIRST, "v") LIBRARY(atan2, BOTH, "vv")
+/* Programs count on powers such as 10 ** 2.0 being exact, which the vector function does not promise. */
+SCALAR_LIBRARY(pow, BOTH, "")
 
 /* ---- Vectors, for any processor ---- */
 
@@ -78,6 +128,8 @@ LIBRARY(tanh, ONE) LIBRARY(exp, ONE) LIBRARY(log, ONE) LIBRARY(atan2, TWO) LIBRA
   enum { LANES = lanes }; \
   VECTOR_TYPE(i8); VECTOR_TYPE(i16); VECTOR_TYPE(i32); VECTOR_TYPE(i64); VECTOR_TYPE(f32); \
   VECTOR_TYPE(u8); VECTOR_TYPE(u16); VECTOR_TYPE(u32); VECTOR_TYPE(u64); VECTOR_TYPE(f64); \
+  typedef f32 f32h __attribute__((vector_size(LANES * 2))); \
+  typedef f64 f64h __attribute__((vector_size(LANES * 4))); \
   const i32v lane_numbers = {__VA_ARGS__}
 #define EACH_LANE for (int lane = 0; lane < LANES; lane++)
 #define CONVERT(V, x) __builtin_convertvector(x, V)
@@ -85,6 +137,15 @@ LIBRARY(tanh, ONE) LIBRARY(exp, ONE) LIBRARY(log, ONE) LIBRARY(atan2, TWO) LIBRA
 #define SPLAT(V, x) ((x) - (V){0})
 #define STEPS(V, first, stride) (SPLAT(V, first) + CONVERT(V, lane_numbers) * SPLAT(V, stride))
 #define SELECT(V, Bits, c, a, b) ((V)((CONVERT(Bits, c) & (Bits)(a)) | (~CONVERT(Bits, c) & (Bits)(b))))
+#define ADD_HALVES(sum, x) ({ \
+    const union { f32v all; f32h halves[2]; } terms = {x}; \
+    sum += CONVERT(f64h, terms.halves[0]) + CONVERT(f64h, terms.halves[1]); })
+#ifdef __clang__
+#define SHUFFLE(Bits, a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
+#else
+#define SHUFFLE(Bits, a, b, ...) __builtin_shuffle(a, b, (Bits){__VA_ARGS__})
+#endif
+#define WITH_MASK(m, action) ({ const i32v narrowed = m, mask = narrowed; action; })
 #define LOAD_ALL(V, at) ({ V loaded; __builtin_memcpy(&loaded, at, sizeof loaded); loaded; })
 #define STORE_ALL(V, at, x) ({ V stored = x; __builtin_memcpy(at, &stored, sizeof stored); })
 #define LOAD_LANES(V, at) ({ V loaded = {0}; EACH_LANE if (mask[lane]) loaded[lane] = (at)[lane]; loaded; })
@@ -115,10 +176,6 @@ LIBRARY(tanh, ONE) LIBRARY(exp, ONE) LIBRARY(log, ONE) LIBRARY(atan2, TWO) LIBRA
 #if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
 #define SANITIZED
 #endif
-#if defined(__AVX512F__) && defined(__AVX512BW__) && defined(__AVX512DQ__) && defined(__AVX512VL__)
-#define WITH_AVX512
-#endif
-
 /* Sanitizers do not see into assembly, so they get the portable forms. */
 #if !defined(__AVX2__) || !defined(__FMA__) || defined(SANITIZED)
 
@@ -127,6 +184,9 @@ LIBRARY(tanh, ONE) LIBRARY(exp, ONE) LIBRARY(log, ONE) LIBRARY(atan2, TWO) LIBRA
 #define LOAD_MASKED_64 LOAD_LANES
 #define STORE_MASKED_32 STORE_LANES
 #define STORE_MASKED_64 STORE_LANES
+#define LOAD_AROUND_32 LOAD_LANES
+#define LOAD_AROUND_64 LOAD_LANES
+#define GATHER(V, width, index_width, base, offsets) ({ V loaded = {0}; EACH_LANE if (mask[lane]) loaded[lane] = base[offsets[lane]]; loaded; })
 #define V_sqrt(T, x) BY_LANE(sqrt, T, x)
 #define V_floor(T, x) BY_LANE(floor, T, x)
 #define V_ceil(T, x) BY_LANE(ceil, T, x)
@@ -142,6 +202,9 @@ LIBRARY(tanh, ONE) LIBRARY(exp, ONE) LIBRARY(log, ONE) LIBRARY(atan2, TWO) LIBRA
 
 #define PACKED_f32 "ps"
 #define PACKED_f64 "pd"
+#define LETTER_32 "d"
+#define LETTER_64 "q"
+#define ALL_MEMORY(at) (*(const char (*)[1ll << 40])(at))
 #define MEMORY(V, at) (*(char (*)[sizeof(V)])(at))
 #define V_sqrt(T, x) ({ T##v root; __asm__("vsqrt" PACKED_##T " %1, %0" : "=v"(root) : "v"(x)); root; })
 #define V_fma(T, a, b, c) ({ T##v sum = c; __asm__("vfmadd231" PACKED_##T " %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b)); sum; })
@@ -164,6 +227,12 @@ LIBRARY(tanh, ONE) LIBRARY(exp, ONE) LIBRARY(log, ONE) LIBRARY(atan2, TWO) LIBRA
     loaded; })
 #define STORE_MASKED(V, at, x, width) \
   __asm__("vmovdqu" #width " %1, %0%{%2%}" : "+m"(MEMORY(V, at)) : "v"(x), "Yk"(MASK_REGISTER(mask)))
+#define GATHER(V, width, index_width, base, offsets) ({ \
+    V loaded = {0}; \
+    u16 lanes = MASK_REGISTER(mask); \
+    __asm__("vpgather" LETTER_##index_width LETTER_##width " (%2,%3,%c4), %0%{%1%}" : "+&v"(loaded), "+Yk"(lanes) \
+            : "r"(base), "v"(offsets), "i"(width / 8), "m"(ALL_MEMORY(base))); \
+    loaded; })
 
 #else
 
@@ -177,9 +246,18 @@ LIBRARY(tanh, ONE) LIBRARY(exp, ONE) LIBRARY(log, ONE) LIBRARY(atan2, TWO) LIBRA
     loaded; })
 #define STORE_MASKED(V, at, x, width) \
   __asm__(MOVE_##width " %1, %2, %0" : "+m"(MEMORY(V, at)) : "x"(x), "x"(CONVERT(i##width##v, mask)))
+#define GATHER(V, width, index_width, base, offsets) ({ \
+    V loaded = {0}; \
+    i##width##v lanes = CONVERT(i##width##v, mask); \
+    __asm__("vpgather" LETTER_##index_width LETTER_##width " %1, (%2,%3,%c4), %0" : "+&x"(loaded), "+&x"(lanes) \
+            : "r"(base), "x"(offsets), "i"(width / 8), "m"(ALL_MEMORY(base))); \
+    loaded; })
 
 #endif
 
+/* These read the elements between the lanes too, whose values do not matter. */
+#define LOAD_AROUND_32 LOAD_ALL
+#define LOAD_AROUND_64 LOAD_ALL
 #define LOAD_MASKED_32(V, at) LOAD_MASKED(V, at, 32)
 #define LOAD_MASKED_64(V, at) LOAD_MASKED(V, at, 64)
 #define STORE_MASKED_32(V, at, x) STORE_MASKED(V, at, x, 32)

@@ -91,20 +91,45 @@ static void visit_block(finder *self, const ir_block *block, const enclosure *ar
   }
 }
 
-bool is_run(const shapes *shapes, const ir_inst *offset) {
+static bool is_run(const shapes *shapes, const ir_inst *offset) {
   return shapes->by_id[offset->id].kind == SHAPE_STRIDED && shapes->by_id[offset->id].stride == 1;
 }
 
-bool is_either_run(const shapes *shapes, const ir_inst *offset) {
-  return offset->op == IR_SELECT && is_run(shapes, offset->args[1]) && is_run(shapes, offset->args[2]);
+/* Only vectors of 32 bytes or more have quick masked loads, and only those of 64 quick masked stores. */
+access_form form_of(const shapes *shapes, const ir_inst *access) {
+  const ir_inst *offset = access->args[0];
+  if (access->bits == IR_ORDERED) return FORM_BY_LANE;
+  if (is_run(shapes, offset)) return FORM_RUN;
+  if (offset->op == IR_SELECT && is_run(shapes, offset->args[1]) && is_run(shapes, offset->args[2])) return FORM_EITHER_RUN;
+  if (shapes->by_id[access->id].cell) return FORM_WHOLE_CELLS;
+  bool loads = access->op == IR_LOAD;
+  if (ir_type_size(loads ? access->type : ir_written(access)->type) < 4 || shapes->vector_bytes < (loads ? 32 : 64))
+    return FORM_BY_LANE;
+  shape own = shapes->by_id[offset->id];
+  if (own.kind == SHAPE_STRIDED && own.stride > 1 && own.stride <= shapes->lanes / (loads ? 2 : 4)) return FORM_STRIDED;
+  return loads && shapes->lanes * ir_type_size(offset->type) <= shapes->vector_bytes ? FORM_GATHER : FORM_BY_LANE;
 }
 
 bool goes_by_lane(const shapes *shapes, const ir_inst *inst) {
-  if (inst->op == IR_LOAD || inst->op == IR_STORE)
-    return inst->bits == IR_ORDERED || !(is_run(shapes, inst->args[0]) || is_either_run(shapes, inst->args[0]));
+  if (inst->op == IR_LOAD || inst->op == IR_STORE) return form_of(shapes, inst) == FORM_BY_LANE;
   if (ir_is_local_access(inst)) return inst->target->part && shapes->by_id[inst->args[0]->id].kind != SHAPE_UNIFORM;
-  return ir_has(inst, IR_LIBRARY) || inst->op == IR_POPCOUNT || inst->op == IR_CLZ || inst->op == IR_ATOMIC ||
+  return inst->op == IR_POW || inst->op == IR_POPCOUNT || inst->op == IR_CLZ || inst->op == IR_ATOMIC ||
          inst->op == IR_REPORT || inst->op == IR_CALL;
+}
+
+/* Of the values that are vectors, in bytes. */
+static int widest_type(arena *arena, const shapes *shapes, const ir_function *function, const ir_block *all) {
+  int widest = 4, *uses = ir_count_uses(arena, function);
+  EACH (inst, *all)
+    if (is_widening(*inst)) uses[(*inst)->args[0]->id]--;
+  EACH (each, *all) {
+    const ir_inst *inst = *each;
+    if (!is_varying(shapes, inst) || is_widening(inst) || (inst->op == IR_CAST && !uses[inst->id])) continue;
+    if (inst->type != IR_VOID) widest = (int)max64(widest, ir_type_size(inst->type));
+    for (int k = ir_is_field_access(inst); k < inst->arg_count && (ir_is_field_access(inst) || !goes_by_lane(shapes, inst)); k++)
+      widest = (int)max64(widest, ir_type_size(inst->args[k]->type));
+  }
+  return widest;
 }
 
 shapes shapes_of(arena *arena, const ir_function *function, const ir_inst *sweep, int vector_bytes) {
@@ -113,21 +138,15 @@ shapes shapes_of(arena *arena, const ir_function *function, const ir_inst *sweep
     self.changed = false;
     visit_block(&self, &sweep->other, &(enclosure){sweep});
   } while (self.changed);
-
-  shapes result = {1, self.shapes};
-  int widest = 4, local_vectors = 0;
+  shapes result = {1, self.shapes, vector_bytes};
+  int local_vectors = 0;
   ir_block all = ir_flatten(arena, &sweep->other);
-  EACH (each, all) {
-    const ir_inst *inst = *each;
-    if (!is_varying(&result, inst)) continue;
-    if (inst->op == IR_LOCAL) local_vectors += inst->part;
-    if (inst->type != IR_VOID) widest = (int)max64(widest, ir_type_size(inst->type));
-    for (int k = ir_is_field_access(inst); k < inst->arg_count && !goes_by_lane(&result, inst); k++)
-      widest = (int)max64(widest, ir_type_size(inst->args[k]->type));
-  }
-  if (!self.refused && local_vectors <= MAX_LOCAL_VECTORS) result.lanes = vector_bytes / widest;
-  while (result.lanes > FEWEST_LANES && fixed_length(sweep) && fixed_length(sweep) % result.lanes &&
-         fixed_length(sweep) < 4 * result.lanes)
-    result.lanes /= 2;
+  EACH (inst, all)
+    if ((*inst)->op == IR_LOCAL && is_varying(&result, *inst)) local_vectors += (*inst)->part;
+  if (self.refused || local_vectors > MAX_LOCAL_VECTORS) return result;
+  result.lanes = vector_bytes / widest_type(arena, &result, function, &all);
+  int64_t length = fixed_length(sweep);
+  while (result.lanes > FEWEST_LANES && length % result.lanes && length < 4 * (int64_t)result.lanes) result.lanes /= 2;
+  find_cell_stores(arena, &result, function, sweep);
   return result;
 }

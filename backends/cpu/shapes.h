@@ -14,11 +14,15 @@ typedef struct shape {
   shape_kind kind;
   int64_t stride;
   bool escapes; /* of an instruction with blocks: lanes inside it may leave a varying BLOCK around it */
+  /* Of a store that is one of those to all the components of a cell, which are made together at the last one: */
+  const ir_block *cell;
+  bool ends_cell;
 } shape;
 
 typedef struct shapes {
   int lanes;    /* 1 if the interior cannot run as vector code */
   shape *by_id; /* what is outside the sweep is uniform, but for accumulators */
+  int vector_bytes;
 } shapes;
 
 /* A vector of the widest varying type has `vector_bytes`, or fewer in a short sweep. */
@@ -36,9 +40,25 @@ static inline bool is_varying(const shapes *shapes, const ir_inst *inst) {
   return shapes->by_id[inst->id].kind == SHAPE_VARYING;
 }
 
-/* Whether the lanes' offsets are side by side in memory; or else a choice between two such runs. */
-bool is_run(const shapes *shapes, const ir_inst *offset);
-bool is_either_run(const shapes *shapes, const ir_inst *offset);
+/* cell_stores.c */
+void find_cell_stores(arena *arena, shapes *shapes, const ir_function *function, const ir_inst *sweep);
+
+/* How a varying load or store is made. */
+typedef enum access_form {
+  FORM_RUN,         /* the lanes' elements are side by side */
+  FORM_EITHER_RUN,  /* each is in one of two such runs */
+  FORM_STRIDED,     /* they are a few elements apart */
+  FORM_WHOLE_CELLS, /* likewise, and other stores fill the gaps */
+  FORM_GATHER,
+  FORM_BY_LANE
+} access_form;
+access_form form_of(const shapes *shapes, const ir_inst *access);
+
+/* Whether an update adds an f32 to an f64, which vector code does a half at a time. */
+static inline bool is_widening(const ir_inst *inst) {
+  if (inst->op != IR_UPDATE || inst->combine != IR_ADD || inst->type != IR_F64) return false;
+  return inst->args[0]->op == IR_CAST && inst->args[0]->args[0]->type == IR_F32;
+}
 
 /* Whether a varying instruction runs once for each lane, for want of a vector form. */
 bool goes_by_lane(const shapes *shapes, const ir_inst *inst);

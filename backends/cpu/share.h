@@ -3,6 +3,7 @@
 #ifndef BACKENDS_CPU_SHARE_H
 #define BACKENDS_CPU_SHARE_H
 
+#include "backends/cpu/copies.h"
 #include "backends/cpu/jobs.h"
 
 typedef struct share {
@@ -14,17 +15,22 @@ typedef struct share {
   execution execution;
   ir_word *outputs;
   int threads;
+  spare_memory *copies; /* NULL unless it scatters into private copies */
+  bool is_merging;      /* those, in a second round of chunks */
   struct part {
     _Alignas(64) atomic_int next;
     int end;
+    bool has_scattered;
   } parts[];
 } share;
 
-/* Copies the execution and its arguments. NULL if there is no memory. */
-share *share_create(const execution *execution, job *job, int threads);
+/* Copies the execution and its arguments. NULL if there is no memory. Under the pool's lock, like the last two. */
+share *share_create(const execution *execution, job *job, int threads, spare_memory *spare);
 /* Runs chunks until all have been taken. */
 void share_work(share *share, int thread);
-/* After every thread's work: ends the execution, and frees the share. */
+/* After every thread's work: returns whether there is another round of it. */
+bool share_goes_on(share *share);
+/* If not: ends the execution, and frees the share. */
 void share_finish(share *share);
 
 #endif

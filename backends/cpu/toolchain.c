@@ -16,6 +16,11 @@
 #define __has_feature(feature) 0
 #endif
 
+/* glibc has had all the vector functions since 2.35. */
+#if defined(__x86_64__) && defined(__GLIBC__) && (__GLIBC__ > 2 || __GLIBC_MINOR__ >= 35)
+#define WITH_LIBMVEC
+#endif
+
 static const char *const flags[] = {
     "-std=gnu11",
     "-O2",
@@ -30,6 +35,9 @@ static const char *const flags[] = {
     "-ffp-contract=off",
     "-fno-math-errno",
     "-fno-trapping-math",
+#ifdef WITH_LIBMVEC
+    "-DWITH_LIBMVEC",
+#endif
     /* Fewer segments: a small library takes one block on disk, not four, and loads with fewer system calls. */
     "-Wl,-z,noseparate-code",
 #if defined(__SANITIZE_ADDRESS__) || __has_feature(address_sanitizer)
@@ -43,7 +51,11 @@ static const char *const flags[] = {
     "-nostdlib",
 #endif
 };
-static const char *const libraries[] = {"-lm", "-lgcc"};
+static const char *const libraries[] = {
+#ifdef WITH_LIBMVEC
+"-lmvec",
+#endif
+"-lm", "-lgcc"};
 
 void toolchain_add_flags(text *out) {
   for (int index = 0; index < COUNT_OF(flags); index++) text_printf(out, "%s%s", index ? " " : "", flags[index]);

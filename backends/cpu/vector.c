@@ -14,16 +14,15 @@
 
 static const char *name_of(const vector_printer *self, const ir_inst *inst) { return c_name(&self->printer, inst); }
 
-static const char *vector_type(const vector_printer *self, ir_type type) {
+const char *vector_type(const vector_printer *self, ir_type type) {
   return FORMAT("%sv", type == IR_BOOL ? "i32" : c_type(type));
 }
 
-/* The vector of signed integers that are as wide as `type`. */
-static const char *bits_type(const vector_printer *self, ir_type type) {
+const char *bits_type(const vector_printer *self, ir_type type) {
   return FORMAT("i%dv", type == IR_BOOL ? 32 : 8 * ir_type_size(type));
 }
 
-static const char *vector_of(const vector_printer *self, const ir_inst *value) {
+const char *vector_of(const vector_printer *self, const ir_inst *value) {
   shape shape = self->shapes.by_id[value->id];
   const char *name = name_of(self, value), *type = vector_type(self, value->type);
   if (shape.kind == SHAPE_VARYING) return name;
@@ -58,6 +57,16 @@ static const char *cast(const vector_printer *self, const ir_inst *inst, const c
   return FORMAT("CONVERT(%s, %s%s)", vector_type(self, inst->type), from == IR_BOOL ? "-" : "", operand);
 }
 
+/* Idle lanes get a value for which no function takes its slow path. */
+static const char *library_call(const vector_printer *self, const ir_inst *inst, const char *const *operands) {
+  const char *type = c_type(inst->type), *given[2];
+  for (int k = 0; k < 2; k++) {
+    given[k] = operands[k % inst->arg_count];
+    if (!self->is_full) given[k] = choice(self, inst->type, "mask", given[k], FORMAT("SPLAT(%sv, (%s)0.5)", type, type));
+  }
+  return FORMAT("V_library(%s, %s, %s, %s, %s)", ir_ops[inst->op].name, type, inst->arg_count > 1 ? "BOTH" : "FIRST", given[0], given[1]);
+}
+
 static const char *pure_value(const vector_printer *self, const ir_inst *inst) {
   const char *operands[3] = {0}, *type = vector_type(self, inst->type);
   for (int k = 0; k < inst->arg_count; k++) operands[k] = vector_of(self, inst->args[k]);
@@ -71,6 +80,7 @@ static const char *pure_value(const vector_printer *self, const ir_inst *inst) {
   case IR_FMA: return FORMAT("V_fma(%s, %s, %s, %s)", c_type(inst->type), a, b, operands[2]);
   default: break;
   }
+  if (ir_has(inst, IR_LIBRARY)) return library_call(self, inst, operands);
   if (inst->arg_count == 2) return binary(self, inst->op, inst->args[0]->type, a, b);
   if (ir_is_float(inst->type)) return FORMAT("V_%s(%s, %s)", ir_ops[inst->op].name, c_type(inst->type), a);
   return choice(self, inst->type, FORMAT("%s < (%s){0}", a, type), FORMAT("-%s", a), a);
@@ -93,34 +103,6 @@ static void print_by_lane(vector_printer *self, const ir_inst *inst) {
   LINE("EACH_LANE %s%s;", self->is_full ? "" : "if (mask[lane]) ", statement);
 }
 
-static const char *address_of(const vector_printer *self, const ir_inst *access, const ir_inst *offset) {
-  return FORMAT("%s + %s", c_pointer(&self->printer, access->param), name_of(self, offset));
-}
-
-static void print_either_run(vector_printer *self, const ir_inst *access) {
-  ir_type type = access->op == IR_LOAD ? access->type : ir_written(access)->type;
-  ir_inst *const *choice = access->args[0]->args;
-  const char *vector = vector_type(self, type);
-  const char *runs = FORMAT("MASKED_%d, %s, %s, %s", 8 * ir_type_size(type), vector_of(self, choice[0]),
-                            address_of(self, access, choice[1]), address_of(self, access, choice[2]));
-  if (access->op == IR_LOAD)
-    LINE("const %s %s = LOAD_EITHER(%s, %s, LOAD_%s);", vector, name_of(self, access), vector, bits_type(self, type),
-         runs);
-  else
-    LINE("STORE_EITHER(%s, STORE_%s, %s);", vector, runs, vector_of(self, ir_written(access)));
-}
-
-static void print_contiguous(vector_printer *self, const ir_inst *access) {
-  ir_type type = access->op == IR_LOAD ? access->type : ir_written(access)->type;
-  const char *address = address_of(self, access, access->args[0]);
-  const char *how = self->is_full ? "ALL" : FORMAT("MASKED_%d", 8 * ir_type_size(type));
-  const char *vector = vector_type(self, type);
-  if (access->op == IR_LOAD)
-    LINE("const %s %s = LOAD_%s(%s, %s);", vector, name_of(self, access), how, vector, address);
-  else
-    LINE("STORE_%s(%s, %s, %s);", how, vector, address, vector_of(self, ir_written(access)));
-}
-
 static const char *lanes_of(const vector_printer *self, const ir_inst *accumulator) {
   return FORMAT("%s_lanes", name_of(self, accumulator));
 }
@@ -133,6 +115,11 @@ static void print_local_access(vector_printer *self, const ir_inst *access) {
     LINE("const %s %s = %s;", vector_type(self, access->type), name_of(self, access), cell);
     return;
   }
+  if (is_widening(access)) {
+    const char *term = vector_of(self, access->args[0]->args[0]);
+    LINE("ADD_HALVES(%s_halves, %s);", name_of(self, local), self->is_full ? term : choice(self, IR_F32, "mask", term, "SPLAT(f32v, -0.0f)"));
+    return;
+  }
   const char *value = vector_of(self, ir_written(access));
   if (access->op == IR_UPDATE) value = binary(self, access->combine, local->type, cell, value);
   LINE("%s = %s;", cell, self->is_full ? value : choice(self, local->type, "mask", value, cell));
@@ -141,6 +128,9 @@ static void print_local_access(vector_printer *self, const ir_inst *access) {
 void print_accumulator_access(vector_printer *self, const ir_inst *access, ir_op combine) {
   const ir_inst *local = access->op == IR_LOCAL ? access : access->target;
   const char *name = name_of(self, local), *lanes = lanes_of(self, local), *type = vector_type(self, local->type);
+  bool has_halves = combine == IR_ADD && local->type == IR_F64;
+  if (access->op == IR_LOCAL && has_halves) LINE("f64h %s_halves = SPLAT(f64h, -0.0);", name);
+  if (access->op == IR_GET && has_halves) LINE("EACH_LANE if (lane < LANES / 2) %s += %s_halves[lane];", name, name);
   if (access->op == IR_GET)
     LINE("EACH_LANE %s = %s;", name, c_binary(&self->printer, combine, local->type, name, FORMAT("%s[lane]", lanes)));
   print_plain(&self->printer, access);
@@ -166,7 +156,7 @@ static void print_arm(vector_printer *self, const ir_inst *branch, bool taken) {
   if (!block->count) return;
   LINE(!taken && branch->args[0]->proved ? "if (!LIKELY(!ANY(mask))) {" : "if (ANY(mask)) {");
   self->is_full = false;
-  print_region(self, block, FORMAT("%s%d", taken ? "taken" : "other", branch->id));
+  print_region(self, block, FORMAT("%s%d_%d", taken ? "taken" : "other", branch->id, self->printer.copy));
 }
 
 static void print_parting(vector_printer *self, const ir_inst *inst) {
@@ -209,7 +199,7 @@ static bool print_in_lanes(printer *printer, const ir_inst *inst) {
   else if (goes_by_lane(&self->shapes, inst))
     print_by_lane(self, inst);
   else if (ir_is_field_access(inst))
-    (is_run(&self->shapes, inst->args[0]) ? print_contiguous : print_either_run)(self, inst);
+    print_vector_access(self, inst);
   else if (ir_is_local_access(inst))
     print_local_access(self, inst);
   else
@@ -223,11 +213,13 @@ void print_vector_types(vector_printer *self) {
   LINE("VECTOR_TYPES(%d%s);", self->shapes.lanes, numbers.data);
 }
 
-void print_vector_iteration(vector_printer *self, const ir_inst *sweep) {
+void print_vector_iteration(vector_printer *self, const ir_inst *sweep, const char *count) {
   bool (*dialect)(printer *, const ir_inst *) = self->printer.dialect;
   self->printer.dialect = print_in_lanes;
-  self->is_full = true;
-  LINE("i32v mask = SPLAT(i32v, -1);");
+  self->printer.copy = count != NULL;
+  self->is_full = !count;
+  LINE("i32v mask = %s;", count ? FORMAT("lane_numbers < SPLAT(i32v, %s)", count) : "SPLAT(i32v, -1)");
   print_block(&self->printer, &sweep->other);
   self->printer.dialect = dialect;
+  self->printer.copy = 0;
 }

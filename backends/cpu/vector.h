@@ -15,10 +15,19 @@ typedef struct vector_printer {
 /* Declares the vector types, at the start of a function. */
 void print_vector_types(vector_printer *self);
 
-/* The statements for one vector of iterations, from the sweep's counter on. */
-void print_vector_iteration(vector_printer *self, const ir_inst *sweep);
+/* The statements for one vector of iterations, from the sweep's counter on: all lanes, or else the first `count`. */
+void print_vector_iteration(vector_printer *self, const ir_inst *sweep, const char *count);
 
 /* An accumulator has lanes beside its scalar. Prints its LOCAL, a SET to its identity or its GET, for both. */
 void print_accumulator_access(vector_printer *self, const ir_inst *access, ir_op combine);
+
+/* ---- Between vector.c and vector_memory.c ---- */
+
+const char *vector_type(const vector_printer *self, ir_type type);
+/* The vector of signed integers that are as wide as `type`. */
+const char *bits_type(const vector_printer *self, ir_type type);
+const char *vector_of(const vector_printer *self, const ir_inst *value);
+/* A varying load or store that does not go by lane. */
+void print_vector_access(vector_printer *self, const ir_inst *access);
 
 #endif

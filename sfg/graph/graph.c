@@ -19,7 +19,7 @@ typedef struct history {
 
 typedef struct builder {
   arena *arena;
-  bool groups, only_order;
+  bool groups, only_order, scatters_alone;
   graph edges;
   int task, state;
   int first_edge; /* of this task and state */
@@ -48,7 +48,8 @@ static bool is_strict(const history *past, const entry *writer, const box *writt
 }
 
 static ir_op group_of(const builder *self, const footprint *access) {
-  return self->groups && access->kind == ACCESS_REDUCE ? access->combine : IR_CONST;
+  bool is_alone = access->is_scatter && self->scatters_alone;
+  return self->groups && access->kind == ACCESS_REDUCE && !is_alone ? access->combine : IR_CONST;
 }
 
 static void add_edges(builder *self, const history *past, const footprint *access) {
@@ -100,7 +101,7 @@ static void add_use(builder *self, history *past, const state_use *use) {
 }
 
 static graph build(arena *arena, const task_list *list, bool reduction_groups, bool only_order) {
-  builder self = {arena, reduction_groups, only_order, .latest = NEW_ARRAY(arena, int, list->tasks.count *EDGE_KINDS)};
+  builder self = {arena, reduction_groups, only_order, list->scatters_alone, .latest = NEW_ARRAY(arena, int, list->tasks.count *EDGE_KINDS)};
   history *states = NEW_ARRAY(arena, history, list->state_count + 1);
   footprint output = {.kind = ACCESS_MUST_WRITE};
   const state_use printing = {.footprints = {&output, 1, 1}};

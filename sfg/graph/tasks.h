@@ -30,6 +30,7 @@ typedef struct task_list {
   VECTOR(operand) operands;
   VECTOR(task) tasks;
   int state_count;
+  bool scatters_alone; /* a scatter may not be atomic, so it joins no reduction group */
 } task_list;
 
 /* Returns its number. */

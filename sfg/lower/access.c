@@ -94,12 +94,14 @@ static ir_inst *emit_unchecked(lowering *self, const ir_inst *access) {
   if (!ir_is_field_access(access) || layout_of(self, access)->structure) return lower_cell(self, access);
   ir_inst *value = ir_writes(access) ? ir_mapped(&self->copier, ir_written(access)) : NULL, *result;
   if (self->accumulators[access->id]) {
-    result = ir_emit(builder, IR_UPDATE, access->type, 1, &value);
+    value = ir_cast(builder, self->accumulators[access->id]->type, value);
+    result = ir_emit(builder, IR_UPDATE, value->type, 1, &value);
     result->target = self->accumulators[access->id];
   } else {
     ir_inst *offset = emit_offset(self, access);
     result = ir_access(builder, access->op, access->param, access->part, 1, &offset, value);
     result->text = access->text;
+    result->bits = scatter_bits(self, access);
   }
   result->combine = access->combine;
   return result;
@@ -110,7 +112,7 @@ ir_inst *lower_access(lowering *self, const ir_inst *access) {
   if (self->tile && self->tile->reaches && self->tile->reaches[access->id]) return lower_reach(self, access);
   ir_inst *inside = emit_range_check(self, access);
   if (!inside) return emit_unchecked(self, access);
-  ir_inst *result = access->type == IR_VOID ? NULL : ir_local(builder, access->type, 0, access->text);
+  ir_inst *result = access->type == IR_VOID || self->accumulators[access->id] ? NULL : ir_local(builder, access->type, 0, access->text);
   ir_inst *branch = ir_emit(builder, IR_IF, IR_VOID, 1, &inside);
   ir_block *before = ir_enter(builder, &branch->body);
   ir_inst *value = emit_unchecked(self, access);

@@ -1,4 +1,4 @@
-/* The interior of a row: the stretch of the loop's last axis in which clamps and range checks do nothing.
+/* The interior of a row: the stretch of the loop's last axis in which clamps, wraps, guards and range checks do nothing.
  *
  * It is computed at run time for each row, so a wrong guess about what is worth assuming costs speed alone. */
 #include "sfg/lower/lowering.h"
@@ -7,6 +7,8 @@
 static const int64_t MAX_SLOPE = 1 << 20, MAX_INDEX = (int64_t)1 << 40, NEAR = (int64_t)1 << 59, FAR = (int64_t)1 << 61;
 /* How far from the loop's indices a conditional access may reach, and still be taken to be mostly in range. */
 enum { STENCIL_REACH = 64 };
+/* In a shorter row, whole vectors under a mask are better than edges. */
+enum { SHORT_ROW = 48 };
 
 /* ---- Courses ---- */
 
@@ -20,6 +22,55 @@ static bool rarely_clamps(const facts *facts, ir_op op, const ir_inst *value, co
   double width = (double)all.high - (double)all.low;
   double cut = op == IR_MIN ? (double)all.high - (double)wall.high : (double)wall.low - (double)all.low;
   return width > INT32_MAX || 4 * cut <= width;
+}
+
+/* Whether two values differ by a small constant. */
+static bool are_close(const facts *facts, const ir_inst *a, const ir_inst *b) {
+  linear x = fact_of(facts, a)->form;
+  const linear *y = &fact_of(facts, b)->form;
+  bool is_near = (double)x.constant - (double)y->constant <= STENCIL_REACH && (double)y->constant - (double)x.constant <= STENCIL_REACH;
+  x.constant = y->constant;
+  return is_near && linear_equal(&x, y);
+}
+
+static const ir_inst *row_bound(const lowering *self, bool is_end) { return self->loop->args[2 * self->axes - 2 + is_end]; }
+
+/* `value % period`, or `value & (period - 1)`, where the period is about the row's length or more. */
+static course course_of_wrap(const lowering *self, const ir_inst *inst) {
+  const ir_inst *value = inst->args[0], *limit = inst->args[1];
+  course own = self->courses[value->id];
+  if (own.kind != COURSE_LINE || self->courses[limit->id].kind > COURSE_ROW || inst->type != IR_I32) return line(0);
+  const fact *known = fact_of(&self->facts, value);
+  course wrap = {COURSE_LINE, own.slope, value};
+  if (limit->op == IR_CONST) {
+    int64_t period = (int64_t)limit->bits + (inst->op == IR_AND), middle = (known->range.low + known->range.high) / 2;
+    if (period < SHORT_ROW || (inst->op == IR_AND && period & (period - 1))) return line(0);
+    wrap.turns = middle / period - (middle % period < 0);
+    return 3 * (known->range.high - known->range.low) <= 4 * period ? wrap : line(0);
+  }
+  if (inst->op == IR_AND || !are_close(&self->facts, limit, row_bound(self, true))) return line(0);
+  for (int k = 0; k < known->form.count; k++)
+    if (known->form.terms[k].atom == limit) wrap.turns = known->form.terms[k].factor;
+  return wrap.turns >= -MAX_SLOPE && wrap.turns <= MAX_SLOPE ? wrap : line(0);
+}
+
+/* A comparison of the index, give or take a little, with something near one end of a long row. */
+static course course_of_guard(const lowering *self, const ir_inst *inst) {
+  course guard = {COURSE_OTHER};
+  bool is_first = self->courses[inst->args[0]->id].kind == COURSE_LINE;
+  const ir_inst *value = inst->args[!is_first], *limit = inst->args[is_first];
+  const linear *form = &fact_of(&self->facts, value)->form;
+  if (self->courses[limit->id].kind > COURSE_ROW || form->count != 1 || linear_factor(form, self->loop, self->axes - 1) != 1)
+    return guard;
+  interval all = fact_of(&self->facts, value)->range, wall = fact_of(&self->facts, limit)->range;
+  double width = (double)all.high - (double)all.low;
+  if (width < SHORT_ROW || form->constant < -STENCIL_REACH || form->constant > STENCIL_REACH) return guard;
+  bool is_known = width < INT32_MAX / 2.0;
+  bool is_low = is_known ? 16 * ((double)wall.high - (double)all.low) <= width : are_close(&self->facts, limit, row_bound(self, false));
+  bool is_high = is_known ? 16 * ((double)all.high - (double)wall.low) <= width : are_close(&self->facts, limit, row_bound(self, true));
+  if (is_low != is_high) guard.guarded = value;
+  guard.is_above = is_low;
+  return guard;
 }
 
 static course course_of_line(const lowering *self, const ir_inst *inst) {
@@ -38,6 +89,7 @@ static course course_of_line(const lowering *self, const ir_inst *inst) {
   case IR_MAX:
     if (a.kind == b.kind || !rarely_clamps(&self->facts, inst->op, moving, other)) return line(0);
     return (course){COURSE_LINE, slope, moving};
+  case IR_AND: return course_of_wrap(self, inst);
   default: return line(0);
   }
 }
@@ -45,12 +97,14 @@ static course course_of_line(const lowering *self, const ir_inst *inst) {
 static course course_of(const lowering *self, const ir_inst *inst) {
   if (inst->op == IR_INDEX && inst->target == self->loop)
     return inst->part == self->axes - 1 ? line(1) : (course){COURSE_ROW};
+  if (inst->op == IR_MOD && self->courses[inst->args[0]->id].kind == COURSE_LINE) return course_of_wrap(self, inst);
   if (!ir_has(inst, IR_PURE) || inst->op == IR_INDEX || (ir_is_division(inst) && !cannot_fault(&self->facts, inst)))
     return (course){COURSE_OTHER};
   course_kind kind = COURSE_FIXED;
   for (int k = 0; k < inst->arg_count; k++)
     if (self->courses[inst->args[k]->id].kind > kind) kind = self->courses[inst->args[k]->id].kind;
   if (kind != COURSE_LINE) return (course){kind};
+  if (ir_has(inst, IR_COMPARES)) return course_of_guard(self, inst);
   return inst->type == IR_I32 || inst->type == IR_I64 ? course_of_line(self, inst) : (course){COURSE_OTHER};
 }
 
@@ -89,14 +143,15 @@ static void choose_checks(lowering *self, const ir_block *block, bool is_conditi
 /* A line is one only while nothing clamps it, and it does not wrap before it is widened. */
 static bool needs_room(const lowering *self, const ir_inst *inst) {
   const course *course = &self->courses[inst->id];
-  if (!course->assumed || course->kind != COURSE_LINE) return false;
+  if (!course->assumed || course->kind != COURSE_LINE) return course->guarded;
   return course->clamped || (inst->op == IR_CAST && inst->type == IR_I64);
 }
 
 static void choose_lines(lowering *self, bool *needed) {
   for (int at = self->iteration.count - 1; at >= 0; at--) {
     const ir_inst *inst = self->iteration.items[at];
-    if (!self->courses[inst->id].assumed || self->courses[inst->id].kind != COURSE_LINE) continue;
+    const course *course = &self->courses[inst->id];
+    if (!course->guarded && (!course->assumed || course->kind != COURSE_LINE)) continue;
     for (int k = 0; k < inst->arg_count; k++) {
       self->courses[inst->args[k]->id].assumed = true;
       needed[inst->args[k]->id] |= needs_room(self, inst);
@@ -141,14 +196,59 @@ static void confine_index(lowering *self, stretch *inside, const ir_inst *access
   confine(self, inside, access->args[position], ir_bound(builder, IR_BEGIN, IR_I64, access->param, position), last);
 }
 
+static bool is_wrap(const ir_inst *inst) { return inst->op == IR_MOD || inst->op == IR_AND; }
+
+static ir_inst *period_of(lowering *self, const ir_inst *wrap) {
+  ir_builder *builder = &self->copier.builder;
+  return ir_with_constant(builder, IR_ADD, ir_cast(builder, IR_I64, ir_mapped(&self->copier, wrap->args[1])), wrap->op == IR_AND);
+}
+
+/* Whether a guard has its usual outcome where its operands are equal too. */
+static bool holds_at_limit(const ir_inst *guard, const course *course) {
+  bool is_greater = (course->guarded == guard->args[0]) == course->is_above;
+  return guard->op == (is_greater ? IR_LT : IR_LE);
+}
+
+static void confine_guard(lowering *self, stretch *inside, const ir_inst *guard) {
+  const course *course = &self->courses[guard->id];
+  ir_builder *builder = &self->copier.builder;
+  ir_inst *limit = cut_to(builder, ir_mapped(&self->copier, guard->args[course->guarded == guard->args[0]]), -FAR, FAR);
+  if (!holds_at_limit(guard, course)) limit = ir_with_constant(builder, course->is_above ? IR_ADD : IR_SUB, limit, 1);
+  confine(self, inside, course->guarded, course->is_above ? limit : NULL, course->is_above ? NULL : limit);
+}
+
+/* A wrap whose period is not positive leaves nothing inside. */
 static void confine_line(lowering *self, stretch *inside, const ir_inst *inst) {
-  const ir_inst *value = self->courses[inst->id].clamped;
-  if (!value) {
+  const course *course = &self->courses[inst->id];
+  ir_builder *builder = &self->copier.builder;
+  if (course->guarded) {
+    confine_guard(self, inside, inst);
+  } else if (!course->clamped) {
     confine(self, inside, inst->args[0], NULL, NULL);
-    return;
+  } else if (is_wrap(inst)) {
+    ir_inst *period = period_of(self, inst), *low = ir_with_constant(builder, IR_MUL, period, (ir_word)course->turns);
+    confine(self, inside, course->clamped, low, ir_with_constant(builder, IR_SUB, ir_binary(builder, IR_ADD, low, period), 1));
+  } else {
+    ir_inst *limit = ir_mapped(&self->copier, inst->args[course->clamped == inst->args[0]]);
+    confine(self, inside, course->clamped, inst->op == IR_MAX ? limit : NULL, inst->op == IR_MIN ? limit : NULL);
   }
-  ir_inst *limit = ir_mapped(&self->copier, inst->args[value == inst->args[0]]);
-  confine(self, inside, value, inst->op == IR_MAX ? limit : NULL, inst->op == IR_MIN ? limit : NULL);
+}
+
+ir_inst *lower_in_interior(lowering *self, const ir_inst *inst) {
+  const course *course = &self->courses[inst->id];
+  ir_builder *builder = &self->copier.builder;
+  if (course->guarded) {
+    bool is_less = (course->guarded == inst->args[0]) != course->is_above;
+    return ir_constant(builder, IR_BOOL, inst->op == IR_NE || (inst->op != IR_EQ && is_less));
+  }
+  if (!course->assumed || course->kind != COURSE_LINE) return NULL;
+  ir_inst *value = course->clamped ? ir_mapped(&self->copier, course->clamped) : NULL;
+  if (value && is_wrap(inst))
+    return ir_binary(builder, IR_SUB, value, ir_cast(builder, IR_I32, ir_with_constant(builder, IR_MUL, period_of(self, inst), (ir_word)course->turns)));
+  if (value || inst->op != IR_CAST) return value;
+  ir_inst *cast = ir_copy(&self->copier, inst);
+  cast->proved = true;
+  return cast;
 }
 
 void narrow_to_interior(lowering *self, ir_inst **begin, ir_inst **end) {

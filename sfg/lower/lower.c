@@ -31,17 +31,12 @@ void recompute(lowering *self, bool *needed) {
 static ir_inst *rewrite(ir_copier *copier, const ir_inst *inst) {
   lowering *self = (lowering *)copier;
   ir_builder *builder = &copier->builder;
-  const course *course = &self->courses[inst->id];
   if (inst->op == IR_INDEX && inst->target == self->loop) {
     if (inst->text) self->indices[inst->part]->text = inst->text;
     return self->indices[inst->part];
   }
-  if (self->in_interior && course->assumed && course->clamped) return ir_mapped(copier, course->clamped);
-  if (self->in_interior && course->assumed && course->kind == COURSE_LINE && inst->op == IR_CAST) {
-    ir_inst *cast = ir_copy(copier, inst);
-    cast->proved = true;
-    return cast;
-  }
+  ir_inst *plainer = self->in_interior ? lower_in_interior(self, inst) : NULL;
+  if (plainer) return plainer;
   if (ir_names_cell(inst) || ir_is_local_access(inst)) return lower_access(self, inst);
   if (inst->op == IR_LIST || inst->op == IR_COLLECT) {
     lower_upkeep(self, inst);

@@ -23,6 +23,19 @@ typedef struct reduction {
   ir_op combine;
 } reduction;
 
+/* Of the chunk's value. A sum of f32s is an f64, so its error does not grow with its length. */
+static inline ir_type accumulator_type(const reduction *reduction) {
+  return reduction->type == IR_F32 && reduction->combine == IR_ADD ? IR_F64 : reduction->type;
+}
+
+/* A field that the task only adds into, at cells that vary, and never reads. A back end may give a thread zeros in its
+ * place, and add those to it later. */
+typedef struct scattered {
+  int param;
+  ir_type type;
+  int64_t span; /* 0 for an array */
+} scattered;
+
 /* What running a task's code takes. */
 typedef struct task_interface {
   int axes; /* 0 for a serial task */
@@ -30,6 +43,7 @@ typedef struct task_interface {
   const int *first_word; /* by parameter, and then the number of words */
   VECTOR(site) sites;
   VECTOR(reduction) reductions;
+  VECTOR(scattered) scattered;
   bool prints;
   int64_t cells; /* iterations for each point of the box */
 } task_interface;

@@ -21,7 +21,10 @@ typedef enum course_kind {
 typedef struct course {
   course_kind kind;
   int64_t slope;
-  const ir_inst *clamped; /* of a MIN or a MAX that is a line: the operand that it gives in the interior */
+  const ir_inst *clamped; /* of a MIN, a MAX or a wrap that is a line: the operand that it follows in the interior */
+  int64_t turns;          /* of such a wrap: the periods that it takes off there */
+  const ir_inst *guarded; /* of a comparison that does not change in the interior: its operand that is a line, */
+  bool is_above;          /* which stays above the other there, or else below */
   bool assumed;           /* the interior is narrowed so that this value is its line */
   unsigned unchecked;     /* of an access: the indices that the interior keeps in range, as bits */
 } course;
@@ -61,12 +64,16 @@ ir_inst *emit_chunk_bound(lowering *self, int word, ir_type type);
 
 /* interior.c */
 void find_courses(lowering *self);
-/* Narrows a row's bounds, which are not empty, to where the clamps and checks that it marks do nothing. */
+/* What stands for an instruction in the interior, or NULL if it is lowered as anywhere. */
+ir_inst *lower_in_interior(lowering *self, const ir_inst *inst);
+/* Narrows a row's bounds, which are not empty, to where the clamps, wraps, guards and checks that it marks do nothing. */
 void narrow_to_interior(lowering *self, ir_inst **begin, ir_inst **end);
 
 /* reductions.c: before the loop, and after it. Between the two, `list` holds one atomic of each reduction. */
 void start_reductions(lowering *self, ir_block *list);
 void finish_reductions(lowering *self, const ir_block *list);
+/* For the lowered form of an access. */
+ir_word scatter_bits(const lowering *self, const ir_inst *access);
 
 /* access.c */
 ir_inst *lower_access(lowering *self, const ir_inst *access);

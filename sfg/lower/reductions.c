@@ -1,4 +1,4 @@
-/* Atomics on one cell from every iteration become a private accumulator for each chunk. */
+/* Atomics on one cell from every iteration become a private accumulator for each chunk, and scatters are found. */
 #include "sfg/lower/lowering.h"
 #include "sfg/offload/places.h"
 
@@ -47,10 +47,29 @@ static ir_inst *accumulator_for(lowering *self, ir_block *list, ir_inst *atomic)
   }
   ir_builder *builder = &self->copier.builder;
   PUSH(builder->arena, *list, atomic);
-  PUSH(self->arena, self->interface->reductions, (reduction){atomic->param, atomic->type, atomic->combine});
-  ir_inst *accumulator = ir_local(builder, atomic->type, 0, self->task->params.items[atomic->param].name);
-  ir_set(builder, accumulator, NULL, ir_constant(builder, atomic->type, identity_of(atomic->combine, atomic->type)));
+  reduction added = {atomic->param, atomic->type, atomic->combine};
+  PUSH(self->arena, self->interface->reductions, added);
+  ir_type type = accumulator_type(&added);
+  ir_inst *accumulator = ir_local(builder, type, 0, self->task->params.items[atomic->param].name);
+  ir_set(builder, accumulator, NULL, ir_constant(builder, type, identity_of(atomic->combine, type)));
   return accumulator;
+}
+
+static bool is_only_scattered(const lowering *self, const ir_block *all, int param, const int *uses) {
+  bool found = false;
+  EACH (each, *all) {
+    const ir_inst *inst = *each;
+    if (!ir_is_field_access(inst) || inst->param != param || self->accumulators[inst->id]) continue;
+    if (inst->op != IR_ATOMIC || inst->combine != IR_ADD || uses[inst->id] || !cell_may_vary(&self->facts, inst)) return false;
+    found = true;
+  }
+  return found && !self->trees[param].deactivates;
+}
+
+ir_word scatter_bits(const lowering *self, const ir_inst *access) {
+  EACH (field, self->interface->scattered)
+    if (field->param == access->param) return IR_SCATTERED;
+  return 0;
 }
 
 void start_reductions(lowering *self, ir_block *list) {
@@ -61,6 +80,11 @@ void start_reductions(lowering *self, ir_block *list) {
   EACH (inst, self->iteration)
     if ((*inst)->op == IR_ATOMIC && may_wait(self, *inst, &accesses[place_of(&places, *inst)], uses))
       self->accumulators[(*inst)->id] = accumulator_for(self, list, *inst);
+  ir_block all = ir_flatten(scratch, &self->task->body);
+  for (int k = 0; k < self->task->params.count; k++) {
+    const ir_param *param = &self->task->params.items[k];
+    if (is_only_scattered(self, &all, k, uses)) PUSH(self->arena, self->interface->scattered, (scattered){k, param->type, param->layout->span});
+  }
 }
 
 void finish_reductions(lowering *self, const ir_block *list) {

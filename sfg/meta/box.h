@@ -39,6 +39,13 @@ static inline bool boxes_equal(const box *a, const box *b) {
   return a->axes == b->axes && box_contains(a, b) && box_contains(b, a);
 }
 
+/* In one index of the axes before `axis`. */
+static inline double box_cells(const box *a, int axis) {
+  double count = 1;
+  for (; axis < a->axes; axis++) count *= (double)a->axis[axis].end - (double)a->axis[axis].begin;
+  return count;
+}
+
 box box_of_layout(const ir_layout *layout);
 box box_intersection(const box *a, const box *b);
 box box_hull(const box *a, const box *b);

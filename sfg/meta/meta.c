@@ -78,21 +78,50 @@ static bool find_offset(const analysis *self, const ir_inst *value, int axis, in
   return false;
 }
 
+/* The same for `(index + c) % period + d`, which `&` may spell. Gives the period, or 0. */
+static int64_t find_wrapped_offset(const analysis *self, const ir_inst *value, int axis, interval *offset) {
+  const fact *whole = fact_of(&self->facts, value);
+  if (!whole->exact || whole->form.count != 1 || whole->form.terms[0].factor != 1) return 0;
+  const ir_inst *wrap = whole->form.terms[0].atom;
+  if (wrap->op != IR_MOD && wrap->op != IR_AND) return 0;
+  const fact *inner = fact_of(&self->facts, wrap->args[0]);
+  interval limit = fact_of(&self->facts, wrap->args[1])->range;
+  if (!is_point(limit) || limit.low < 1 || limit.low >= INT32_MAX) return 0;
+  int64_t period = limit.low + (wrap->op == IR_AND);
+  if (wrap->op == IR_AND && period & limit.low) return 0;
+  if (!inner->exact || inner->form.count != 1 || linear_factor(&inner->form, self->meta->loop, axis) != 1) return 0;
+  int64_t shift = (inner->form.constant % period + whole->form.constant % period + 2 * period) % period;
+  if (2 * shift > period) shift -= period;
+  *offset = (interval){shift, shift};
+  return period;
+}
+
+static void find_offsets(const analysis *self, const ir_inst *access, footprint *into) {
+  for (int k = 0; self->meta->has_range && k < min64(into->box.axes, self->meta->range.axes); k++) {
+    bool follows = find_offset(self, access->args[k], k, 0, &into->offset[k]);
+    if (!follows) into->period[k] = find_wrapped_offset(self, access->args[k], k, &into->offset[k]);
+    if (follows || into->period[k]) into->offset_axes |= 1U << k;
+  }
+}
+
+/* An offset that is exact holds modulo any period too. */
 static void absorb(footprint *into, const footprint *other) {
   into->box = box_hull(&into->box, &other->box);
-  into->has_offset &= other->has_offset;
-  for (int k = 0; k < into->box.axes; k++)
+  into->is_scatter |= other->is_scatter;
+  into->offset_axes &= other->offset_axes;
+  for (int k = 0; k < into->box.axes; k++) {
     into->offset[k] = (interval){min64(into->offset[k].low, other->offset[k].low),
                                  max64(into->offset[k].high, other->offset[k].high)};
+    if (into->period[k] && other->period[k] && into->period[k] != other->period[k]) into->offset_axes &= ~(1U << k);
+    into->period[k] = max64(into->period[k], other->period[k]);
+  }
 }
 
 static void add_footprint(const analysis *self, state_use *use, access_kind kind, const ir_inst *access) {
   footprint added = {kind, kind == ACCESS_REDUCE ? access->combine : IR_CONST, .box = bounding_box(self, access)};
   if (box_is_empty(&added.box)) return;
-  added.has_offset = self->meta->has_range && added.box.axes == self->meta->range.axes;
-  for (int k = 0; k < added.box.axes && added.has_offset; k++)
-    added.has_offset = find_offset(self, access->args[k], k, 0, &added.offset[k]);
-
+  added.is_scatter = kind == ACCESS_REDUCE && cell_may_vary(&self->facts, access);
+  find_offsets(self, access, &added);
   /* Past the cap, footprints merge. A hull is more than was written, so it is no must-write. */
   bool crowded = use->footprints.count >= MAX_FOOTPRINTS;
   if (crowded && kind == ACCESS_MUST_WRITE) added.kind = ACCESS_MAY_WRITE;
@@ -152,6 +181,11 @@ static void find_range(const analysis *self) {
   }
 }
 
+static bool has_unknown_trips(const facts *facts, const ir_inst *inst) {
+  if (inst->op != IR_FOR) return inst->op == IR_LOOP;
+  return !fact_of(facts, inst->args[0])->invariant || !fact_of(facts, inst->args[1])->invariant;
+}
+
 const task_meta *analyse_task(arena *arena, struct arena *scratch, const ir_function *task, const known_param *known) {
   task_meta *meta = NEW(arena, task_meta);
   analysis self = {arena, scratch, facts_of(scratch, task, known), .uses = ir_count_uses(scratch, task), .meta = meta};
@@ -163,6 +197,7 @@ const task_meta *analyse_task(arena *arena, struct arena *scratch, const ir_func
   meta->size = all.count;
   EACH (inst, all) {
     if ((*inst)->op == IR_LOCAL) meta->size += (*inst)->part * ir_type_size((*inst)->type) / 64;
+    meta->is_uneven |= has_unknown_trips(&self.facts, *inst);
     meta->prints |= (*inst)->op == IR_PRINT;
     meta->asserts |= (*inst)->op == IR_ASSERT;
     meta->loads += (*inst)->op == IR_LOAD || (*inst)->op == IR_ATOMIC;

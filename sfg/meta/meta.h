@@ -13,10 +13,18 @@ typedef struct footprint {
   access_kind kind;
   ir_op combine; /* of a reduction */
   box box;       /* inside the field, and never empty */
-  /* Where the field has the loop's axes and the accesses follow the loop: the index less the loop's index. */
-  bool has_offset;
+  bool is_scatter; /* a reduction whose cell varies */
+  /* On each axis where the accesses follow the loop: the index less the loop's, modulo `period` unless that is 0. */
+  unsigned offset_axes;
   interval offset[TW_MAX_AXES];
+  int64_t period[TW_MAX_AXES];
 } footprint;
+
+/* Whether the order of two footprints on one state matters. */
+static inline bool footprints_conflict(const footprint *a, const footprint *b) {
+  bool commute = a->kind == b->kind && (a->kind == ACCESS_READ || (a->kind == ACCESS_REDUCE && a->combine == b->combine));
+  return !commute && boxes_meet(&a->box, &b->box);
+}
 
 typedef enum input_reason {
   INPUT_NONE,     /* the task kills the value */
@@ -48,10 +56,13 @@ typedef struct task_meta {
   bool has_range;      /* the loop's range is known, and is `range` */
   box range;
   bool prints, asserts, deactivates;
+  bool is_uneven; /* it holds a loop whose length is not known */
   bool is_upkeep; /* a list task or a collection task */
   int size, loads,
       stores; /* instructions. An atomic is a load and a store; 64 bytes of local array add 1 to the size */
 } task_meta;
+
+static inline double cells_in_range(const task_meta *meta) { return meta->has_range ? box_cells(&meta->range, 0) : 1; }
 
 /* The result lives in `arena`. `known` may be NULL where the task has no array. A scalar that is not known widens the
  * footprints that it would decide. */

@@ -243,6 +243,12 @@ bool index_in_range(const facts *facts, const ir_inst *access, int position) {
   return index->exact && stays_before_end(facts, index, access->param, position);
 }
 
+bool cell_may_vary(const facts *facts, const ir_inst *access) {
+  for (int position = 0; position < ir_index_count(access); position++)
+    if (!fact_of(facts, access->args[position])->invariant) return true;
+  return false;
+}
+
 bool cannot_fault(const facts *facts, const ir_inst *inst) {
   if (inst->proved) return true;
   if (ir_is_division(inst)) {

@@ -58,6 +58,9 @@ int64_t linear_factor(const linear *form, const ir_inst *loop, int axis);
 
 /* Whether index `position` of an access to a field or a local is surely in range. */
 bool index_in_range(const facts *facts, const ir_inst *access, int position);
+/* Whether an access has an index that depends on more than the arguments. */
+bool cell_may_vary(const facts *facts, const ir_inst *access);
+
 /* Whether an access is surely in range, or a division surely not by zero. */
 bool cannot_fault(const facts *facts, const ir_inst *inst);
 

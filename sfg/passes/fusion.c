@@ -30,13 +30,9 @@ typedef struct fuser {
 static bool conflict(const state_use *a, const state_use *b) {
   /* Activations commute with each other and with look-ups. */
   if (a->kind != STATE_VALUE) return (a->is_output && b->is_loaded) || (b->is_output && a->is_loaded);
-  EACH (x, a->footprints) {
-    EACH (y, b->footprints) {
-      bool commute =
-          x->kind == y->kind && (x->kind == ACCESS_READ || (x->kind == ACCESS_REDUCE && x->combine == y->combine));
-      if (!commute && boxes_meet(&x->box, &y->box)) return true;
-    }
-  }
+  EACH (x, a->footprints)
+    EACH (y, b->footprints)
+      if (footprints_conflict(x, y)) return true;
   return false;
 }
 

@@ -24,15 +24,24 @@ static void print_title(text *out, const task *task) {
 
 /* ---- Text ---- */
 
+static void print_offset(text *out, interval offset, int64_t period) {
+  text_printf(out, "%" PRId64, offset.low);
+  if (!is_point(offset)) text_printf(out, " to %" PRId64, offset.high);
+  if (period) text_printf(out, " modulo %" PRId64, period);
+}
+
 static void print_footprint(text *out, const footprint *access) {
   static const char *const kinds[] = {"read", "must-write", "may-write", "reduce"};
   text_printf(out, " %s", kinds[access->kind]);
   if (access->kind == ACCESS_REDUCE) text_printf(out, "(%s)", ir_ops[access->combine].name);
   if (access->box.axes) text_add(out, " ");
   if (access->box.axes) box_print(out, &access->box);
-  for (int k = 0; access->has_offset && k < access->box.axes; k++) {
-    text_printf(out, "%s%" PRId64, k ? ", " : " at offset (", access->offset[k].low);
-    if (!is_point(access->offset[k])) text_printf(out, " to %" PRId64, access->offset[k].high);
+  for (int k = 0; access->offset_axes && k < access->box.axes; k++) {
+    text_add(out, k ? ", " : " at offset (");
+    if (access->offset_axes >> k & 1)
+      print_offset(out, access->offset[k], access->period[k]);
+    else
+      text_add(out, "any");
     if (k == access->box.axes - 1) text_add(out, ")");
   }
 }
@@ -126,9 +135,9 @@ static void print_cluster(text *out, const char *when, const task_list *list, co
   text_add(out, "  }\n");
 }
 
-void explain_tasks(text *out, task_list *list, unsigned disabled, tw_format format) {
+void explain_tasks(text *out, task_list *list, unsigned disabled, tile_limits tiles, tw_format format) {
   if (format == TW_FORMAT_JSON) {
-    explain_as_json(out, list, disabled);
+    explain_as_json(out, list, disabled, tiles);
     return;
   }
   bool dot = format == TW_FORMAT_DOT;
@@ -139,6 +148,7 @@ void explain_tasks(text *out, task_list *list, unsigned disabled, tw_format form
 
   text notes = {.arena = out->arena};
   run_passes(&(pass_context){out->arena, disabled, .notes = &notes}, list);
+  find_chains(out->arena, list, tiles, &notes);
   if (!dot) text_printf(out, "\nPasses:\n%s\n", notes.length ? notes.data : "  nothing declined or removed\n");
   edges = graph_of(out->arena, list, true);
   print(out, "after", list, &edges);

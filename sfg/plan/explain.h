@@ -2,9 +2,9 @@
 #ifndef SFG_PLAN_EXPLAIN_H
 #define SFG_PLAN_EXPLAIN_H
 
-#include "sfg/graph/tasks.h"
+#include "sfg/plan/tiles.h"
 
 /* Runs the passes that are not `disabled` on `list`, and describes it before and after. */
-void explain_tasks(text *out, task_list *list, unsigned disabled, tw_format format);
+void explain_tasks(text *out, task_list *list, unsigned disabled, tile_limits tiles, tw_format format);
 
 #endif

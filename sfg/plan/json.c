@@ -150,7 +150,7 @@ static void print_notes(text *out, const char *lines) {
   text_add(out, "]");
 }
 
-void explain_as_json(text *out, task_list *list, unsigned disabled) {
+void explain_as_json(text *out, task_list *list, unsigned disabled, tile_limits tiles) {
   writer self = {out, list, name_states(out->arena, list)};
   text_add(out, "{\n  ");
   print_tasks(&self, NULL);
@@ -159,6 +159,7 @@ void explain_as_json(text *out, task_list *list, unsigned disabled) {
 
   text notes = {.arena = out->arena};
   run_passes(&(pass_context){out->arena, disabled, .notes = &notes}, list);
+  find_chains(out->arena, list, tiles, &notes);
   text_add(out, ",\n  \"plan\": {\n    ");
   print_tasks(&self, plan_waits(out->arena, list, disabled & TW_PASS_REORDER));
   text_add(out, ",\n    ");

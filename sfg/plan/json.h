@@ -2,9 +2,9 @@
 #ifndef SFG_PLAN_JSON_H
 #define SFG_PLAN_JSON_H
 
-#include "sfg/graph/tasks.h"
+#include "sfg/plan/tiles.h"
 
 /* As explain_tasks, in one JSON object. */
-void explain_as_json(text *out, task_list *list, unsigned disabled);
+void explain_as_json(text *out, task_list *list, unsigned disabled, tile_limits tiles);
 
 #endif

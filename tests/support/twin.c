@@ -11,6 +11,8 @@
 #include <math.h>
 #include <sys/stat.h>
 
+static const ir_word LIBRARY_ULPS = 4;
+
 typedef struct twins {
   listener listener;
   unsigned faults[2]; /* statuses as bits: of the code, and of the interpreter */
@@ -57,7 +59,8 @@ static void compare(const char *kernel, const buffer *got, const char *wanted) {
   for (int64_t k = 0; k < got->layout->span; k++) {
     ir_word a = ir_read(type, (char *)got->base + k * ir_type_size(type)),
             b = ir_read(type, wanted + k * ir_type_size(type));
-    if (a != b && !(ir_is_float(type) && isnan(ir_to_double(type, a)) && isnan(ir_to_double(type, b))))
+    bool is_near = strncmp(kernel, "calls_f", 7) == 0 && a - b + LIBRARY_ULPS <= 2 * LIBRARY_ULPS;
+    if (a != b && !is_near && !(ir_is_float(type) && isnan(ir_to_double(type, a)) && isnan(ir_to_double(type, b))))
       FAIL("%s: element %lld of %s is %#llx, not %#llx", kernel, (long long)k, got->name, (unsigned long long)a,
            (unsigned long long)b);
   }

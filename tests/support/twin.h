@@ -16,7 +16,7 @@ typedef struct target {
 typedef ir_word filler(const char *field, ir_type type, int64_t number);
 
 /* A kernel whose name starts with "scalar" must not be vectorised, one that starts with "either" may be, and every
- * other must be. */
+ * other must be. One that starts with "calls_f" may differ in the last bits of its floats. */
 void run_twins(arena *arena, const target *target, const char *source, filler *fill);
 
 #endif

@@ -126,6 +126,7 @@ ir_inst *emit_guarded(lowering *self, const ir_inst *access, ir_inst *offset, ir
   ir_inst *inst = ir_access(builder, access->op, access->param, access->part, 1, &offset, value);
   inst->combine = access->combine;
   inst->text = access->text;
+  inst->bits = scatter_bits(self, access);
   if (result) ir_set(builder, result, NULL, inst);
   ir_enter(builder, before);
   return result ? ir_get(builder, result, NULL) : inst;

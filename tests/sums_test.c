@@ -1,0 +1,83 @@
+/* Long sums and scatters: their accuracy, and that they repeat. */
+#include "tests/support/rig.h"
+#include <math.h>
+
+static const char source[] =
+    "field x: f32[4096, 4096]\n"
+    "field y: f32[4096, 4096]\n"
+    "kernel fill(spread: f32) { parallel i, j in x { x[i, j] = 0.1 + spread * f32((i * 31 + j * 17) % 1000) } }\n"
+    "kernel total() -> f32 { var s: f32 = 0; parallel i, j in x { s += x[i, j] }; return s }\n"
+    "kernel uneven() -> f32 { var s: f32 = 0; parallel i in 0..4096 { for j in i..i + 4096 { s += x[i, j - i] } }; return s }\n"
+    "kernel shifted() -> f32 {\n"
+    "  parallel i, j in y { y[i, j] = x[i, j] }\n"
+    "  var s: f32 = 0\n"
+    "  parallel i, j in y { s += y[(i + 1) % 4096, j] }\n"
+    "  return s\n"
+    "}\n";
+
+static float result_of(rig rig, const char *kernel) {
+  float sum;
+  assert_ok(tw_future_get(launch_for_future(rig, kernel, NULL, 0), &sum, sizeof sum));
+  return sum;
+}
+
+static void sixteen_million_floats_add_up_closely_and_the_same_each_time(void **state) {
+  static const char *const kernels[] = {"total", "uneven", "shifted"};
+  tw_options options = options_of(mode_of(state));
+  options.threads = 3;
+  options.unbound = true;
+  rig rig = rig_open(options, source);
+  for (int spread = 0; spread < 2; spread++) {
+    double exact = 0;
+    for (int k = 0; k < 1 << 24; k++) exact += (double)(0.1F + (float)(spread * ((k / 4096 * 31 + k % 4096 * 17) % 1000)));
+    launch(rig, "fill", ARGS(tw_arg_f32((float)spread)));
+    for (int k = 0; k < COUNT_OF(kernels); k++) {
+      float sum = result_of(rig, kernels[k]);
+      assert_true(fabs((double)sum / exact - 1) < 2e-7);
+      assert_true(result_of(rig, kernels[k]) == sum);
+    }
+  }
+  rig_close(rig);
+}
+
+/* Other tasks add into the same cells meanwhile, or write the cells between them. */
+static void scatters_lose_nothing(void **state) {
+  static const int threads[] = {1, 2, 5};
+  for (int k = 0; k < COUNT_OF(threads); k++) {
+    tw_options options = options_of(mode_of(state));
+    options.threads = threads[k];
+    options.unbound = true;
+    options.disabled_passes = TW_PASS_FUSION;
+    rig rig = rig_open(options,
+                       "layout { dense(i: 4) { place bins: f32x2, beside: f32 } }\n"
+                       "layout { pointer(i: 4) { dense(i: 2) { place few: i64 } } }\n"
+                       "array bytes: u8[3]\n"
+                       "field vast: i32[1 << 24]\n"
+                       "field found: i32[4]\n"
+                       "const N = 60000\n"
+                       "kernel spread() { parallel n in 0..N { bins[n % 4] += [1, -2]; few[n % 3] += 1; bytes[n % 3] += 1 } }\n"
+                       "kernel corner() { parallel n in 0..N { bins[0].x += 1 } }\n"
+                       "kernel bump() { parallel i in beside { beside[i] += 1 } }\n"
+                       "kernel thinly() { parallel n in 0..N { vast[n % 2 << 23] += 1 } }\n"
+                       "kernel locally() {\n"
+                       "  var counts: i32x3\n"
+                       "  parallel n in 0..N { counts[n % 3] += n % 3 }\n"
+                       "  for c in 0..3 { found[c] += counts[c] }\n"
+                       "  found[3] = vast[1 << 23]\n"
+                       "}\n"
+                       "program main() { for k in 0..10 { spread(); corner(); bump(); thinly(); locally() } }");
+    launch(rig, "main", NULL, 0);
+    expect_values(field_named(rig, "bins"), "750000 -300000 150000 -300000 150000 -300000 150000 -300000");
+    expect_values(field_named(rig, "beside"), "10*4");
+    expect_values(field_named(rig, "few"), "200000*3 0*5");
+    expect_values(field_named(rig, "bytes"), "64*3");
+    expect_values(field_named(rig, "found"), "0 200000 400000 300000");
+    rig_close(rig);
+  }
+}
+
+int main(void) {
+  const struct CMUnitTest tests[] = {IN_CPU_MODES(sixteen_million_floats_add_up_closely_and_the_same_each_time),
+                                     IN_CPU_MODES(scatters_lose_nothing)};
+  return cmocka_run_group_tests(tests, NULL, NULL);
+}
