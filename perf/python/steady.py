@@ -1,7 +1,6 @@
 """Checking a workload's result, and then timing its steps on each side in turn."""
 
 import contextlib
-import runpy
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -55,7 +54,7 @@ class Workload:
 
     def __call__(self, name, settings):
         path = str(self.folder / f"{name}.py")
-        result = Result(name, size=runpy.run_path(path)["SMALL" if settings.small else "SIZE"])
+        result = Result(name, size=worker.load(path)["SMALL" if settings.small else "SIZE"])
         with contextlib.ExitStack() as stack:
             sides = {
                 side: stack.enter_context(Side(side, settings.threads, settings.cache_of(side)))

@@ -14,15 +14,22 @@ def start(side, threads, cache):
     """Returns the process's id."""
     with open(os.devnull, "w") as nowhere:  # for Taichi's banner
         os.dup2(nowhere.fileno(), sys.stdout.fileno())
+    os.environ["THALWEG_THREADS"] = str(threads)  # or one thread would ask for serial loops
     ti = _held.ti = importlib.import_module("taichi" if side == "taichi" else "thalweg")
     options = {"async_mode": False} if side == "sync" else {}
     ti.init(arch=ti.cpu, cpu_max_num_threads=threads, offline_cache_file_path=cache, **options)
     return os.getpid()
 
 
+def load(path):
+    """A workload may import another."""
+    sys.path.insert(0, os.path.dirname(path))
+    return runpy.run_path(path)
+
+
 def build(path, is_small):
     """Returns the seconds that it took."""
-    workload = runpy.run_path(path)
+    workload = load(path)
     began = time.perf_counter()
     _held.step, _held.result = workload["build"](_held.ti, workload["SMALL" if is_small else "SIZE"])
     _held.ti.sync()

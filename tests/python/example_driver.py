@@ -27,6 +27,8 @@ import numpy as np
 DRAWING = "arrows circle circles clear line lines rect set_image text triangle triangles"
 KEYS = "BACKSPACE DOWN ESCAPE EXIT LEFT LMB MOTION MOVE PRESS RELEASE RETURN RIGHT RMB SHIFT SPACE UP"
 
+MOST_CELLS = 1 << 25  # of a field that is saved; a sparse one may be too large for any array
+
 saved = {}
 run = types.SimpleNamespace(ti=None, frames=0, namespace=None, start=None)
 
@@ -45,6 +47,8 @@ def reached(name, value, depth=0):
 
 def save(name, value):
     for path, each in reached(name, value):
+        if np.prod(getattr(each, "shape", ()), dtype=float) > MOST_CELLS:
+            continue
         array = each.to_numpy() if hasattr(each, "to_numpy") else each
         if isinstance(array, dict):
             save(path, array)
@@ -138,6 +142,21 @@ def stub_matplotlib():
     matplotlib.colors = plain(Normalize=dict, LinearSegmentedColormap=plain(from_list=lambda *_: None))
 
 
+def stub_imaging():
+    """circle_packing_image gets a small picture, a bowl of distances to its edges, and a canvas that draws nothing."""
+    plain, nothing = types.SimpleNamespace, lambda *_, **__: None
+    picture = np.zeros((120, 160, 3), np.uint8)
+    distances = np.hypot(*np.ogrid[-60:60, -80:80]).astype(np.float32) / 3
+    cv2 = sys.modules["cv2"] = plain(INTER_AREA=0, INTER_CUBIC=0, COLOR_BGR2RGB=0, DIST_L2=0)
+    cv2.imread = cv2.resize = cv2.cvtColor = cv2.Canny = cv2.GaussianBlur = lambda *_, **__: picture
+    cv2.distanceTransform = lambda *_: distances
+    canvas = plain(**dict.fromkeys("arc fill_preserve paint set_line_width set_source_rgb set_source_rgba stroke".split(), nothing))
+    surface = plain(get_data=lambda: bytes(120 * 160 * 4))
+    sys.modules["cairo"] = plain(FORMAT_RGB24=0, ImageSurface=lambda *_: surface, Context=lambda _: canvas)
+    pyplot = plain(tight_layout=nothing, axis=nothing, imshow=nothing, show=nothing)
+    sys.modules["matplotlib.pyplot"] = sys.modules["matplotlib"].pyplot = pyplot
+
+
 def stub_sparse_solver(ti):
     """implicit_fem builds a solver that only an option of it uses, and asks Taichi's internals about windows."""
     plain = types.SimpleNamespace
@@ -168,10 +187,12 @@ def main(implementation, example, frames, out, start=None):
     ti.init = partial(on_the_cpu, ti.init)
     if (implementation, example) == ("taichi", "simulation/eulerfluid2d"):
         ti.field, ti.Vector.field = (partial(padded, ti.field, each) for each in (ti.field, ti.Vector.field))
-    ti.GUI, ti.tools = GUI, types.SimpleNamespace(imresize=imresize)
+    ti.GUI, ti.tools = GUI, types.SimpleNamespace(imresize=imresize, imshow=lambda image: save("shown", image))
     if (implementation, example) == ("thalweg", "simulation/implicit_fem"):
         stub_sparse_solver(ti)
     stub_matplotlib()
+    if "circle_packing" in example:
+        stub_imaging()
     time.time_ns = itertools.count(0, 10**7).__next__
     random.seed(0)
     np.random.seed(0)

@@ -1,4 +1,4 @@
-"""The simulation, rendering and algorithm examples in Taichi's wheel, run from there on Taichi and on Thalweg.
+"""The simulation, rendering, algorithm and sparse examples in Taichi's wheel, run from there on Taichi and on Thalweg.
 
 All their fields, and all that they draw, are compared. One that starts from random numbers goes on from Taichi's state
 after the first frame, and is compared from there.
@@ -30,7 +30,17 @@ class Example:
 ON_EDGES = Example(outliers=1e-4)
 
 RUN = {
+    "algorithm/circle-packing/circle_packing_image": Example(),
     "algorithm/laplace": Example(),
+    "algorithm/marching_squares": Example(),
+    "algorithm/mciso_advanced": Example(unordered="r triangles"),
+    "algorithm/mgpcg": Example(),
+    "algorithm/mgpcg_advanced": Example(),
+    "features/sparse/taichi_bitmasked": Example(),
+    "features/sparse/taichi_dynamic": Example(),
+    "features/sparse/taichi_sparse": ON_EDGES,
+    "features/sparse/tutorial": Example(),
+    "rendering/oit_renderer": Example(),
     "algorithm/print_offset": Example(),
     "rendering/rasterizer": Example(),
     "rendering/simple_uv": Example(),
@@ -62,20 +72,13 @@ RUN = {
     "simulation/vortex_rings": Example(is_random=True),
     "simulation/waterwave": Example(),
 }
-PATH_TRACER = "rendering/sdf_renderer"
+PATH_TRACER, COMET, PRINTER = "rendering/sdf_renderer", "simulation/comet", "features/sparse/explicit_activation"
 LEFT = {
-    "algorithm/circle-packing/circle_packing_image": "sparse layout",
-    "algorithm/marching_squares": "sparse layout",
-    "algorithm/mciso_advanced": "sparse layout",
-    "algorithm/mgpcg": "sparse layout",
-    "algorithm/mgpcg_advanced": "sparse layout",
     "algorithm/poisson_disk_sampling": "ti.ui",
     "rendering/cornell_box": "ti.ui",
-    "rendering/oit_renderer": "sparse layout",
     "rendering/simple_texture": "texture",
     "rendering/taichi_ngp": "ti.ui",
     "simulation/ad_gravity": "autodiff",
-    "simulation/comet": "sparse layout",
     "simulation/fem128": "autodiff",
     "simulation/fem99": "autodiff",
     "simulation/implicit_mass_spring": "sparse solver",
@@ -100,8 +103,8 @@ def compare(key, ours, theirs, example):
     if example.is_random and key.startswith(("start.", "frame.0.")):
         return
     variable = key.partition(".")[2]
-    if variable in example.unordered.split():
-        ours, theirs = np.sort(ours), np.sort(theirs)
+    if set(key.split(".")) & set(example.unordered.split()):
+        ours, theirs = np.sort(ours, None), np.sort(theirs, None)
     ours, theirs = ours.astype(np.float64), theirs.astype(np.float64)
     if variable in example.noise.split():
         assert max(abs(ours).max(), abs(theirs).max()) < 1e-2, key
@@ -112,8 +115,8 @@ def compare(key, ours, theirs, example):
 
 def test_every_example_is_run_or_has_a_reason():
     top = Path(WHEEL.origin).parent / "examples"
-    paths = [path for folder in ("simulation", "rendering", "algorithm") for path in (top / folder).rglob("*.py")]
-    assert sorted(str(path.relative_to(top).with_suffix("")) for path in paths) == sorted([*RUN, PATH_TRACER, *LEFT])
+    paths = [path for folder in ("simulation", "rendering", "algorithm", "features/sparse") for path in (top / folder).rglob("*.py")]
+    assert sorted(str(path.relative_to(top).with_suffix("")) for path in paths) == sorted([*RUN, PATH_TRACER, COMET, PRINTER, *LEFT])
 
 
 @pytest.mark.parametrize("name", RUN)
@@ -134,3 +137,18 @@ def test_the_path_tracer_matches_taichi_on_average(tmp_path):
         for each in ("taichi", "thalweg")
     )
     assert np.linalg.norm(ours - theirs) < 0.02 * np.linalg.norm(theirs)
+
+
+def test_the_comet_flies_as_in_taichi(tmp_path):
+    """Its tail is random, but not the head or the number of particles."""
+    theirs, ours = (run(each, COMET, 20, tmp_path) for each in ("taichi", "thalweg"))
+    assert ours["end.x"][0] == pytest.approx(theirs["end.x"][0], rel=1e-4)
+    assert ours["end.count"] == theirs["end.count"] > 0
+    assert ours["end.color"].sum() == pytest.approx(theirs["end.color"].sum(), rel=1e-3)
+
+
+def test_explicit_activation_prints_what_taichi_does(tmp_path):
+    theirs, ours = (
+        python(DRIVER, each, PRINTER, "0", tmp_path / "out.npz").stdout.splitlines() for each in ("taichi", "thalweg")
+    )
+    assert sorted(ours) == sorted(line for line in theirs if not line.startswith("[Taichi]"))

@@ -16,7 +16,8 @@ EXPECTED = json.loads((FOLDER / "expected.json").read_text())
 
 @pytest.mark.parametrize("mode", ["async", "sync"], indirect=True)
 @pytest.mark.parametrize("name", NAMES)
-def test_two_small_steps_give_what_is_expected(name, mode):
+def test_two_small_steps_give_what_is_expected(name, mode, monkeypatch):
+    monkeypatch.syspath_prepend(FOLDER)
     workload = runpy.run_path(str(FOLDER / f"{name}.py"))
     step, result = workload["build"](ti, workload["SMALL"])
     step()

@@ -134,11 +134,11 @@ static PyObject *context_stats(PyObject *object, PyObject *Py_UNUSED(none)) {
   tw_stats stats = {.size = sizeof stats};
   if (!is_open(self) || !succeeded(self, tw_context_stats(self->context, &stats))) return NULL;
 #define COUNT(name) #name, (unsigned long long)stats.name
-  return Py_BuildValue("{sKsKsKsKsKsKsKsKsKsKsKsKsKsKsKsKsK}", COUNT(launches), COUNT(tasks_offloaded),
+  return Py_BuildValue("{sKsKsKsKsKsKsKsKsKsKsKsKsKsKsKsKsKsKsKsKsK}", COUNT(launches), COUNT(tasks_offloaded),
                        COUNT(tasks_run), COUNT(listgens_run), COUNT(compiles), COUNT(cache_loads), COUNT(plan_hits),
                        COUNT(plan_misses), COUNT(host_waits), COUNT(device_syncs), COUNT(bytes_to_device),
                        COUNT(bytes_to_host), COUNT(stores_removed), COUNT(tasks_removed), COUNT(tasks_fused),
-                       COUNT(tasks_reordered), COUNT(tasks_shared));
+                       COUNT(tasks_reordered), COUNT(tasks_shared), COUNT(list_tasks_run), COUNT(list_tasks_removed), COUNT(tasks_demoted), COUNT(tasks_tiled));
 #undef COUNT
 }
 

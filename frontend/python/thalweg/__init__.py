@@ -118,6 +118,7 @@ from .ops import (
 from .program import explain, flush, reset, stats, sync
 from .saving import Module
 from .snode import FieldsBuilder, SNode, axes, get_addr, root
+from .sparse import activate, append, deactivate, deactivate_all_snodes, is_active, length, rescale_index
 from .timing import timeit
 from .types import ref, template
 
@@ -127,11 +128,10 @@ __version__ = _TAICHI_VERSION
 i, j, k, l = axes(0), axes(1), axes(2), axes(3)
 ij, ik, il, jk, jl, kl = axes(0, 1), axes(0, 2), axes(0, 3), axes(1, 2), axes(1, 3), axes(2, 3)
 ijk, ijl, ikl, jkl, ijkl = axes(0, 1, 2), axes(0, 1, 3), axes(0, 2, 3), axes(1, 2, 3), axes(0, 1, 2, 3)
-block_local = cache_read_only = _hint
+block_local = cache_read_only = no_activate = _hint
 
 _MISSING = {
     "automatic differentiation": "ad stop_grad",
-    "sparse SNodes": "activate append deactivate deactivate_all_snodes is_active length no_activate rescale_index",
     "sparse matrices": "linalg sparse sparse_matrix_builder",
     "windows and images": "GUI ui tools",
     "textures": "Texture Format",

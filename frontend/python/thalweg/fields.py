@@ -41,7 +41,7 @@ class Field:
     def parent(self, n: int = 1) -> Any:
         return self.snode.parent(n)
 
-    def _leaves(self) -> list[DenseField]:
+    def _leaves(self) -> list[PlacedField]:
         raise NotImplementedError
 
     @property
@@ -56,7 +56,7 @@ class Field:
     from_paddle = to_paddle
 
 
-class DenseField(Field, Storage):
+class PlacedField(Field, Storage):
     def __init__(self, dtype: DataType, element: Shape, name: str) -> None:
         self.dtype = dtype
         self.name = name
@@ -64,7 +64,7 @@ class DenseField(Field, Storage):
         self._program = program.running()
         self._place: snode.SNode | None = None
 
-    def _leaves(self) -> list[DenseField]:
+    def _leaves(self) -> list[PlacedField]:
         return [self]
 
     @property
@@ -86,16 +86,25 @@ class DenseField(Field, Storage):
         handle: _core.Field = self.__dict__["_handle"]
         return handle
 
+    def _write(self, array: np.ndarray[Any, Any]) -> None:
+        """As in Taichi, an array goes only into the active cells."""
+        if not self.snode._is_sparse():
+            super()._write(array)
+            return
+        staged = make_field(self.dtype, self._element, self.shape)
+        staged._write(array)
+        self._copy(staged, only_active=True)
+
     def __str__(self) -> str:
         return repr(self) if active.writer or self._place is None else str(self.to_numpy())
 
 
-class ScalarField(DenseField):
+class ScalarField(PlacedField):
     def __repr__(self) -> str:
         return "<ti.field>"
 
 
-class MatrixField(DenseField):
+class MatrixField(PlacedField):
     @property
     def ndim(self) -> int:
         return len(self._element)
@@ -145,7 +154,7 @@ class StructField(Field):
         self._methods = methods
         self.__dict__.update({key: each for key, each in members.items() if not hasattr(StructField, key)})
 
-    def _leaves(self) -> list[DenseField]:
+    def _leaves(self) -> list[PlacedField]:
         return [leaf for member in self.field_dict.values() for leaf in member._leaves()]
 
     @property
@@ -218,7 +227,7 @@ def make_field(
     needs_grad: bool = False,
     needs_dual: bool = False,
     layout: Layout = Layout.AOS,
-) -> DenseField:
+) -> PlacedField:
     if active.writer:
         raise TaichiSyntaxError("a field cannot be created inside a kernel")
     if needs_grad or needs_dual:

@@ -71,7 +71,7 @@ def loop_config(
 
 
 def hint(*fields: Any) -> None:
-    """Advice on where a GPU should keep fields, which changes no result."""
+    """Advice, such as where a GPU should keep fields, which changes no result."""
 
 
 def assume_in_range(val: Any, base: Any, low: int, high: int) -> Any:

@@ -11,10 +11,10 @@ from .arrays import ArrayKind, Ndarray, NdarrayType
 from .borrowing import as_array, kind_of
 from .dtypes import cook
 from .errors import TaichiRuntimeError, TaichiRuntimeTypeError
-from .fields import DenseField, StructField
+from .fields import PlacedField, StructField
 from .functions import is_template
 from .kernels import Kernel
-from .snode import SNode
+from .snode import Mask, SNode
 from .writer import Names, Writer
 
 
@@ -45,13 +45,13 @@ class Module:
             )
         self._names.fresh(name)
 
-    def add_field(self, name: str, field: DenseField | StructField) -> None:
+    def add_field(self, name: str, field: PlacedField | StructField) -> None:
         """A struct field's members are named name_member."""
         if isinstance(field, StructField):
             for member, each in field.field_dict.items():
                 self.add_field(f"{name}_{member}", each)
             return
-        if not isinstance(field, DenseField):
+        if not isinstance(field, PlacedField):
             raise TaichiRuntimeTypeError(f"add_field takes a field, not {field!r}")
         if field.snode in self._fields:
             raise TaichiRuntimeError(f"the field has been added already, as {self._fields[field.snode]}")
@@ -93,7 +93,9 @@ class Module:
             return fields[place]
 
         def name_field(field: Any, hint: str) -> str:
-            if not isinstance(field, DenseField):
+            if isinstance(field, Mask):
+                return name_place(field._node, hint)
+            if not isinstance(field, PlacedField):
                 raise TaichiRuntimeTypeError("a saved kernel can have an ndarray only as an argument")
             return name_place(field.snode, hint)
 

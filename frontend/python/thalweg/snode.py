@@ -1,4 +1,4 @@
-"""Trees of dense SNodes. Each child of a root is a block of memory of its own."""
+"""Trees of SNodes. Each child of a root is a block of memory of its own."""
 
 from __future__ import annotations
 
@@ -7,14 +7,15 @@ import operator
 import weakref
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NoReturn
 
-from . import matrix, ops
-from .dtypes import u64
+from . import _core, matrix, ops, program
+from .dtypes import u8, u64
 from .errors import TaichiRuntimeError, TaichiSyntaxError, TaichiTypeError, UnsupportedError, lacks
 from .program import Program
-from .storage import flat_index
-from .writer import Names
+from .storage import Storage, flat_index
+from .writer import Names, active
 
 LETTERS = "ijklmnop"
 
@@ -37,8 +38,32 @@ def _missing(feature: str) -> Callable[..., NoReturn]:
     return refuse
 
 
+class Mask(Storage):
+    """A node of a sparse tree, as the field that the kernel language makes of a node's name."""
+
+    dtype, _element = u8, ()
+
+    def __init__(self, node: SNode) -> None:
+        self._node = node
+        self.shape = node.shape
+
+    @cached_property
+    def _handle(self) -> _core.Field:  # type: ignore[override]
+        self._node._allocate(program.running())
+        handle: _core.Field = self.__dict__["_handle"]
+        return handle
+
+
+# The tops of the sparse trees that have memory.
+_allocated: weakref.WeakKeyDictionary[SNode, Program] = weakref.WeakKeyDictionary()
+
+
+def sparse_trees() -> list[SNode]:
+    return [top for top, owner in _allocated.items() if owner is program.running()]
+
+
 class SNode:
-    """A root, a dense node, or the place of one field. A root does not keep its children, nor a place its field, so
+    """A root, a node with cells, or the place of one field. A root does not keep its children, nor a place its field, so
     fields go when the program drops them."""
 
     def __init__(self, above: SNode | None = None, sizes: dict[int, int] | None = None, field: Any = None) -> None:
@@ -47,6 +72,9 @@ class SNode:
         self._children: list[SNode] = []
         self._field = field and weakref.ref(field)
         self._cell = field and (field.dtype.stored, field._element)
+        self._kind = "root" if above is None else "place" if field else "dense"
+        self._options: dict[str, int] = {}
+        self._own_mask: Mask | None = None
         self._offset: tuple[int, ...] = ()
         self._is_apart = self._is_allocated = False
         if above is not None:
@@ -83,15 +111,37 @@ class SNode:
     def parent(self, n: int = 1) -> SNode | None:
         return self if n == 0 else self._above and self._above.parent(n - 1)
 
-    def dense(self, axes: Any, dimensions: Any) -> SNode:
+    def _add(self, kind: str, axes: Any, dimensions: Any, **options: int | None) -> SNode:
         if not isinstance(axes, (list, tuple)) or not all(isinstance(axis, Axis) for axis in axes):
             raise TaichiTypeError(f"a node's axes are ti.i, ti.ij or the like, not {axes!r}")
-        sizes = list(map(operator.index, dimensions if hasattr(dimensions, "__iter__") else [dimensions] * len(axes)))
+        sizes = list(map(operator.index, dimensions if hasattr(dimensions, "__iter__") else [dimensions]))
+        sizes *= len(axes) if len(sizes) == 1 else 1
         if len(sizes) != len(axes) or len(set(axes)) != len(axes) or min(sizes, default=0) <= 0:
             raise TaichiRuntimeError(
                 f"a node needs a positive size for each of its {len(axes)} distinct axes, not {dimensions!r}"
             )
-        return SNode(self, dict(sorted((axis.number, size) for axis, size in zip(axes, sizes))))
+        given = {name: operator.index(value) for name, value in options.items() if value is not None}
+        if min(given.values(), default=1) < 1:
+            raise TaichiRuntimeError("a capacity or a chunk's size must be positive")
+        if kind == "dynamic" and (len(axes) != 1 or axes[0].number <= max(self._extents(), default=-1)):
+            raise TaichiRuntimeError("a dynamic node needs one axis, which comes after those of the nodes above it")
+        node = SNode(self, dict(sorted((axis.number, size) for axis, size in zip(axes, sizes))))
+        node._kind, node._options = kind, given
+        return node
+
+    def dense(self, axes: Any, dimensions: Any) -> SNode:
+        return self._add("dense", axes, dimensions)
+
+    def pointer(self, axes: Any, dimensions: Any, *, capacity: int | None = None) -> SNode:
+        """`capacity` is the most cells that can be active at once."""
+        return self._add("pointer", axes, dimensions, capacity=capacity)
+
+    def bitmasked(self, axes: Any, dimensions: Any) -> SNode:
+        return self._add("bitmasked", axes, dimensions)
+
+    def dynamic(self, axis: Any, dimension: Any, chunk_size: int | None = None, *, capacity: int | None = None) -> SNode:
+        """`capacity` is the most chunks that all its lists can have at once."""
+        return self._add("dynamic", axis, dimension, chunk=chunk_size, capacity=capacity)
 
     def place(self, *fields: Any, offset: Any = None) -> SNode:
         offsets = () if offset is None else tuple(map(operator.index, flat_index(offset)))
@@ -110,24 +160,53 @@ class SNode:
                 field._place._offset = offsets
         return self
 
-    pointer = _missing("sparse SNodes (pointer)")
-    bitmasked = _missing("sparse SNodes (bitmasked)")
-    dynamic = _missing("sparse SNodes (dynamic)")
     quant_array = _missing("quantised types (quant_array)")
     lazy_grad = lazy_dual = _missing("automatic differentiation (lazy_grad and lazy_dual)")
 
+    # ---- Sparse nodes ----
+
+    def _is_sparse(self) -> bool:
+        """Whether it or a node above it can have inactive cells."""
+        return any(node._kind not in ("dense", "place") for node in self._path())
+
+    def _mask(self) -> Mask:
+        if not self._places():
+            raise TaichiRuntimeError("no field is placed under this node, so it has no cells yet")
+        self._own_mask = self._own_mask or Mask(self)
+        return self._own_mask
+
+    def _masked_nodes(self) -> list[SNode]:
+        own = [self] if self._is_sparse() and not self._field and self._places() else []
+        return own + [node for child in self._children for node in child._masked_nodes()]
+
     def deactivate_all(self) -> None:
-        """Dense nodes are always active."""
+        """Deactivates every cell of this node and of those below it."""
+        if self._kind in ("root", "dense", "place"):
+            below = [top for top in sparse_trees() if top._above is self] if self._above is None else self._children
+            for child in below:
+                child.deactivate_all()
+        elif active.writer:
+            active.writer.emit(f"deactivate_all({self._mask()._parameter('node').name})")
+        elif self._top()._is_allocated and self._places():
+            self._mask()._bind("deactivate_all", "", "deactivate_all(x)", ()).launch(self._mask()._handle)
 
     # ---- Memory ----
 
     def _places(self) -> list[SNode]:
         return [self] if self._field else [place for child in self._children for place in child._places()]
 
+    def _components(self) -> int:
+        return math.prod(self._cell[1])
+
+    def _is_plain(self) -> bool:
+        """Whether this top's tree is one row-major field."""
+        places = self._places()
+        return len(places) == 1 and len(places[0]._path()) <= 2 and not self._is_sparse()
+
     def _declaration(self, name_of: Callable[[SNode], str]) -> str:
         """The kernel language's text for the tree that this node is the top of."""
-        places, path = self._places(), self._places()[0]._path()
-        if len(places) > 1 or len(path) > 2:
+        places = self._places()
+        if not self._is_plain():
             return f"layout {{ {self._layout(name_of)} }}"
         shape = f"[{', '.join(map(str, places[0].shape))}]" if places[0].shape else ""
         return f"field {name_of(places[0])}: {matrix.type_text(*places[0]._cell)}{shape}{' apart' * places[0]._is_apart}{places[0]._offset_text()}"
@@ -139,35 +218,31 @@ class SNode:
         if self._field:
             return f"place {name_of(self)}: {matrix.type_text(*self._cell)}{self._offset_text()}"
         sizes = ", ".join(f"{LETTERS[axis]}: {size}" for axis, size in self._sizes.items())
-        return (
-            f"dense({sizes}) {{ {'; '.join(child._layout(name_of) for child in self._children if child._places())} }}"
-        )
+        name = f" {name_of(self)}" if self._is_sparse() else ""
+        options = "".join(f" {option}({value})" for option, value in self._options.items())
+        children = "; ".join(child._layout(name_of) for child in self._children if child._places())
+        return f"{self._kind}{name}({sizes}){options} {{ {children} }}"
 
-    def _allocate(self, program: Program) -> None:
-        """Gives each field of this place's tree its handle."""
+    def _allocate(self, owner: Program) -> None:
+        """Gives each field and mask of this node's tree its handle."""
         top = self._top()
         fields: dict[SNode, Any] = {place: place._field() for place in top._places()}
-        if len(fields) == 1 and len(self._path()) <= 2:
-            dtype, element = self._cell
+        fields |= {node: node._mask() for node in top._masked_nodes()}
+        if top._is_plain():
+            name, code = fields[self].name or None, self._cell[0].code
             handles = [
-                program.context.create_field(
-                    fields[self].name or None,
-                    dtype.code,
-                    math.prod(element),
-                    self.shape,
-                    self._offset,
-                    self._is_apart,
-                    False,
-                )
+                owner.context.create_field(name, code, self._components(), self.shape, self._offset, self._is_apart, False)
             ]
         else:
             taken = Names()
             names = {
-                place: taken.fresh(getattr(field, "name", "").replace(".", "_") or "field")
-                for place, field in fields.items()
+                node: taken.fresh(getattr(field, "name", "").replace(".", "_") or ("field" if node._field else node._kind))
+                for node, field in fields.items()
             }
-            handles = list(program.context.load_fields(top._declaration(names.__getitem__), list(names.values())))
+            handles = list(owner.context.load_fields(top._declaration(names.__getitem__), list(names.values())))
         top._is_allocated = True
+        if top._masked_nodes():
+            _allocated[top] = owner
         for field, handle in zip(fields.values(), handles):
             if field is not None:
                 field._handle = handle
@@ -189,6 +264,8 @@ def get_addr(f: Any, indices: Any) -> Any:
     place: SNode = f if isinstance(f, SNode) else f.snode
     if place._is_apart:
         raise UnsupportedError(lacks("get_addr on a field with layout=ti.Layout.SOA"))
+    if place._path() and place._top()._masked_nodes():
+        raise UnsupportedError(lacks("get_addr in a sparse tree"))
     given = flat_index(indices)
     if len(given) != len(place.shape):
         raise TaichiSyntaxError(f"the field has {len(place.shape)} axes, but is indexed with {len(given)}")
@@ -226,6 +303,9 @@ class FieldsBuilder(SNode):
         for place in self._places():
             if (field := place._field()) is not None:
                 field._handle.close()
+        for node in self._masked_nodes():
+            node._mask()._handle.close()
+            _allocated.pop(node._top(), None)
 
 
 root = SNode()

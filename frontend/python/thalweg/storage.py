@@ -147,17 +147,22 @@ class Storage(Cells):
 
     # ---- All cells. Fills and copies are launches, so they join the graph ----
 
-    def _each_cell(self, name: str, parameter: str, value: str, codes: tuple[int, ...]) -> _core.Binding:
-        """Binds a kernel that stores `value` in each cell of x. Its launch takes the field, and then the other values."""
+    def _bind(self, name: str, parameter: str, body: str, codes: tuple[int, ...]) -> _core.Binding:
+        """Binds a kernel on x. Its launch takes the field, and then the other values."""
         running = program.running()
-        key = self._type_text(), parameter, value
+        key = self._type_text(), parameter, body
         if key not in running.plumbing:
-            indices = ", ".join(f"i{axis}" for axis in range(self._axes()))
-            body = f"parallel {indices} in x {{ x[{indices}] = {value} }}" if indices else f"x = {value}"
-            kernel = running.load(name, f"kernel {name}(x: {key[0]}, {parameter}) {{ {body} }}")
+            kernel = running.load(name, f"kernel {name}(x: {key[0]}{parameter and ', '}{parameter}) {{ {body} }}")
             running.plumbing[key] = _core.Binding(kernel, [(code, k) for k, code in enumerate((0, *codes))])
         binding: _core.Binding = running.plumbing[key]
         return binding
+
+    def _each_cell(self, name: str, parameter: str, value: str, codes: tuple[int, ...], only_active: bool = True) -> _core.Binding:
+        """Binds a kernel that stores `value` in each cell of x."""
+        indices = ", ".join(f"i{axis}" for axis in range(self._axes()))
+        space = "x" if only_active else ", ".join(f"begin(x, {k})..end(x, {k})" for k in range(self._axes()))
+        body = f"parallel {indices} in {space} {{ x[{indices}] = {value} }}" if indices else f"x = {value}"
+        return self._bind(name, parameter, body, codes)
 
     def fill(self, val: Any) -> None:
         if active.writer:
@@ -172,11 +177,14 @@ class Storage(Cells):
             raise TaichiTypeError(f"copy_from takes a field or an ndarray, not {scalar.describe(other)}")
         if (self.shape, self._element) != (other.shape, other._element):
             raise ValueError(f"cannot copy shape {other.shape + other._element} to shape {self.shape + self._element}")
+        self._copy(other, only_active=False)
+
+    def _copy(self, other: Storage, only_active: bool) -> None:
         indices = ", ".join(f"i{k} - begin(x, {k}) + begin(y, {k})" for k in range(self._axes()))
         value = f"y[{indices}]" if indices else "y"
         for dtype in dict.fromkeys([self.dtype, self.dtype.stored]):
             value = f"{matrix.type_text(dtype, self._element)}({value})"
-        self._each_cell("copy", "y: " + other._type_text(), value, (0,)).launch(self._handle, other._handle)
+        self._each_cell("copy", "y: " + other._type_text(), value, (0,), only_active).launch(self._handle, other._handle)
 
     def _on_host(self, what: str) -> None:
         if active.writer:
@@ -198,7 +206,9 @@ class Storage(Cells):
             raise ValueError(f"the field has shape {wanted}, but the array has {given.shape}")
         if given.dtype.kind not in "biuf":
             raise TaichiTypeError(f"an array of {given.dtype} cannot be copied to a field of {self.dtype}")
-        array = np.asarray(given, self.dtype.numpy, order="C")
+        self._write(np.asarray(given, self.dtype.numpy, order="C"))
+
+    def _write(self, array: np.ndarray[Any, Any]) -> None:
         self._handle.write(address(array), array.nbytes)
 
     def to_torch(self, device: Any = None) -> Any:

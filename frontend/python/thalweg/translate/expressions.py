@@ -12,9 +12,10 @@ from .. import matrix, ops, scalar
 from ..compound import Struct
 from ..dtypes import promote, u1
 from ..errors import TaichiSyntaxError, TaichiTypeError
-from ..fields import StructField
+from ..fields import Field, StructField
 from ..matrix import Matrix
 from ..scalar import Expr
+from ..sparse import list_at
 from ..storage import Cells
 from ..variables import assign, read, reserve, unpack
 from ..writer import tracing
@@ -68,12 +69,17 @@ def _name(frame: Frame, node: ast.Name) -> Any:
 
 @handles(ast.Attribute)
 def _attribute(frame: Frame, node: ast.Attribute) -> Any:
-    return getattr(frame.visit(node.value), frame.mangled(node.attr))
+    whole = frame.visit(node.value)
+    if isinstance(whole, Field) and node.attr in ("append", "length", "deactivate"):
+        whole = list_at(whole, ()) or whole
+    return getattr(whole, frame.mangled(node.attr))
 
 
 @handles(ast.Subscript)
 def _subscript(frame: Frame, node: ast.Subscript) -> Any:
     whole, key = frame.visit(node.value), frame.value(node.slice)
+    if isinstance(whole, Field) and (found := list_at(whole, key)):
+        return found
     if isinstance(whole, (Cells, StructField)):
         return whole._cell(key, getattr(node.value, "id", getattr(node.value, "attr", "x")))
     if isinstance(whole, Expr):

@@ -8,7 +8,7 @@ from typing import Any
 from .. import matrix, scalar
 from ..dtypes import i32, i64
 from ..errors import TaichiSyntaxError, TaichiTypeError, UnsupportedError, lacks
-from ..fields import StructField
+from ..fields import Field, StructField
 from ..loops import grouped, ndrange
 from ..scalar import Expr
 from ..snode import SNode
@@ -48,6 +48,8 @@ def _space_text(space: Any, hint: str) -> tuple[str, list[Any]]:
     """What follows `in`, and the indices' types."""
     if isinstance(space, StructField):
         space = space._leaves()[0]
+    if isinstance(space, SNode) and space._is_sparse():
+        space = space._field() if space._field else space._mask()
     if isinstance(space, SNode):
         space = (
             ndrange(*((first, first + size) for first, size in zip(space._first_index(), space.shape)))
@@ -61,6 +63,11 @@ def _space_text(space: Any, hint: str) -> tuple[str, list[Any]]:
             f"a kernel's `for` takes range, ti.ndrange, a field or an array, not {scalar.describe(space)}; to unroll it, use ti.static"
         )
     return space._parameter(hint).name, [i32] * space._axes()
+
+
+def _is_sparse(space: Any) -> bool:
+    node = space.snode if isinstance(space, Field) else space
+    return isinstance(node, SNode) and node._is_sparse()
 
 
 def _cells_of(node: SNode) -> ndrange:
@@ -97,7 +104,12 @@ def _for(frame: Frame, node: ast.For) -> None:
     writer.serialises = False
     space, is_range = _space_of(frame, node.iter)
     is_grouped = isinstance(space, grouped)
-    text, dtypes = _space_text(space.space if is_grouped else space, getattr(node.iter, "id", "x"))
+    cells = space.space if is_grouped else space
+    if kind == "serial" and _is_sparse(cells):
+        raise TaichiSyntaxError(
+            "a loop over a sparse field must be outermost, and cannot be serialised; loop over a range and ask ti.is_active"
+        )
+    text, dtypes = _space_text(cells, getattr(node.iter, "id", "x"))
     if len(targets) != (1 if is_grouped else len(dtypes)) and (dtypes or len(targets) > 1):
         raise TaichiSyntaxError(
             f"the loop has {len(dtypes)} axes, but {len(targets)} indices; ti.grouped gives them as one vector"
@@ -107,7 +119,7 @@ def _for(frame: Frame, node: ast.For) -> None:
     )
     names = [writer.names.fresh(hint) for hint in hints]
     indices = [Expr(dtype, name) for dtype, name in zip(dtypes, names)]
-    word = "parallel" if kind == "parallel" and not writer.rules.keeps_order else "for"
+    word = "parallel" if kind == "parallel" and (_is_sparse(cells) or not writer.rules.keeps_order) else "for"
     header = f"{word} {', '.join(names)} in {text if dtypes else '0..1'}"
     with writer.braces(header), frame.scope() as scope, frame.loop(kind):
         if not dtypes:
