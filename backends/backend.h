@@ -6,8 +6,8 @@
 #define BACKENDS_BACKEND_H
 
 #include "sfg/lower/site.h"
-#include "sfg/plan/tiles.h"
 #include "sfg/plan/plan.h"
+#include "sfg/plan/tiles.h"
 
 /* A field's memory. A run's buffers have a sparse tree, with no layout, in place of its fields. */
 typedef struct buffer {
@@ -95,7 +95,7 @@ typedef struct backend_counts {
 typedef struct backend {
   const struct backend_table *table;
   listener *listener;
-  bool has_fma; /* so products and sums are contracted */
+  bool has_fma;        /* so products and sums are contracted */
   bool scatters_alone; /* a scatter is not atomic, so it must not overlap another reduction into its cells */
   tile_limits tiles;   /* zeros if it runs no chains */
 } backend;

@@ -62,10 +62,10 @@ TW_API void tw_text_free(char *text);
 typedef enum tw_pass {
   TW_PASS_DEAD_STORES = 1 << 0,
   TW_PASS_FUSION = 1 << 1,
-  TW_PASS_REORDER = 1 << 2, /* without it, tasks run in launch order and only neighbours fuse */
-  TW_PASS_LISTS = 1 << 3,   /* removes list tasks whose lists are known to be valid */
+  TW_PASS_REORDER = 1 << 2,  /* without it, tasks run in launch order and only neighbours fuse */
+  TW_PASS_LISTS = 1 << 3,    /* removes list tasks whose lists are known to be valid */
   TW_PASS_DEMOTION = 1 << 4, /* removes activations that an earlier task has made */
-  TW_PASS_TILING = 1 << 5 /* runs neighbouring tasks slab by slab, so that their data stays in the cache */
+  TW_PASS_TILING = 1 << 5    /* runs neighbouring tasks slab by slab, so that their data stays in the cache */
 } tw_pass;
 
 /* Zero is the default of every member. Start from `tw_options options = {.size = sizeof options};`.
@@ -86,7 +86,7 @@ typedef struct tw_options {
   /* If set, a call that has been blocked for about this long gives up with TW_ERROR_TIMEOUT, and the work goes on. A
    * launch that is queued by then returns TW_OK, and what it prints comes with a later wait. */
   int32_t patience_ms;
-  int32_t tile_bytes; /* the cache that one thread's tile should fit; by default, from the machine's caches */
+  int32_t tile_bytes;       /* the cache that one thread's tile should fit; by default, from the machine's caches */
   uint32_t disabled_passes; /* tw_pass bits */
   bool sync;                /* THALWEG_ASYNC=0: no graph; each launch runs before it returns */
   bool unbound;             /* THALWEG_BIND=0: do not bind worker threads to cores */

@@ -23,7 +23,8 @@ static void explain_span(text *out, const explanation *self, span span, unsigned
   listing listing =
       list_tasks(out->arena, span, number_fields(self->context, span, room), flags | LIST_META | LIST_NAMES);
   listing.list.scatters_alone = self->context->backend->scatters_alone;
-  explain_tasks(out, &listing.list, self->context->options.disabled_passes, tile_limits_of(self->context), self->format);
+  explain_tasks(out, &listing.list, self->context->options.disabled_passes, tile_limits_of(self->context),
+                self->format);
 }
 
 static void explain_window(text *out, void *data) {

@@ -56,7 +56,8 @@ static int contract_chains(const planner *self, arena *scratch, graph *edges) {
     steps += is_chain;
   }
   EACH (old, *edges)
-    if (first_step[old->from] != first_step[old->to]) edges->items[kept++] = (edge){last_step[old->from], first_step[old->to]};
+    if (first_step[old->from] != first_step[old->to])
+      edges->items[kept++] = (edge){last_step[old->from], first_step[old->to]};
   edges->count = kept;
   EACH (added, inner) PUSH(scratch, *edges, *added);
   return steps;

@@ -268,7 +268,8 @@ ARENA_TEST(every_mode_agrees_with_the_reference) {
       {"tasks shared", tally.fired.tasks_shared},
       {"plans used again", tally.fired.plan_hits},
       {"list tasks removed", tally.fired.list_tasks_removed},
-      {"tasks demoted", tally.fired.tasks_demoted}, {"tasks tiled", tally.fired.tasks_tiled},
+      {"tasks demoted", tally.fired.tasks_demoted},
+      {"tasks tiled", tally.fired.tasks_tiled},
   };
   print_message("%d programs, in %d async runs that compiled %" PRIu64 " tasks\n", tally.programs, tally.runs,
                 tally.fired.compiles);

@@ -7,7 +7,8 @@ static const char source[] =
     "field y: f32[4096, 4096]\n"
     "kernel fill(spread: f32) { parallel i, j in x { x[i, j] = 0.1 + spread * f32((i * 31 + j * 17) % 1000) } }\n"
     "kernel total() -> f32 { var s: f32 = 0; parallel i, j in x { s += x[i, j] }; return s }\n"
-    "kernel uneven() -> f32 { var s: f32 = 0; parallel i in 0..4096 { for j in i..i + 4096 { s += x[i, j - i] } }; return s }\n"
+    "kernel uneven() -> f32 { var s: f32 = 0; parallel i in 0..4096 { for j in i..i + 4096 { s += x[i, j - i] } }; "
+    "return s }\n"
     "kernel shifted() -> f32 {\n"
     "  parallel i, j in y { y[i, j] = x[i, j] }\n"
     "  var s: f32 = 0\n"
@@ -29,7 +30,8 @@ static void sixteen_million_floats_add_up_closely_and_the_same_each_time(void **
   rig rig = rig_open(options, source);
   for (int spread = 0; spread < 2; spread++) {
     double exact = 0;
-    for (int k = 0; k < 1 << 24; k++) exact += (double)(0.1F + (float)(spread * ((k / 4096 * 31 + k % 4096 * 17) % 1000)));
+    for (int k = 0; k < 1 << 24; k++)
+      exact += (double)(0.1F + (float)(spread * ((k / 4096 * 31 + k % 4096 * 17) % 1000)));
     launch(rig, "fill", ARGS(tw_arg_f32((float)spread)));
     for (int k = 0; k < COUNT_OF(kernels); k++) {
       float sum = result_of(rig, kernels[k]);
@@ -48,24 +50,25 @@ static void scatters_lose_nothing(void **state) {
     options.threads = threads[k];
     options.unbound = true;
     options.disabled_passes = TW_PASS_FUSION;
-    rig rig = rig_open(options,
-                       "layout { dense(i: 4) { place bins: f32x2, beside: f32 } }\n"
-                       "layout { pointer(i: 4) { dense(i: 2) { place few: i64 } } }\n"
-                       "array bytes: u8[3]\n"
-                       "field vast: i32[1 << 24]\n"
-                       "field found: i32[4]\n"
-                       "const N = 60000\n"
-                       "kernel spread() { parallel n in 0..N { bins[n % 4] += [1, -2]; few[n % 3] += 1; bytes[n % 3] += 1 } }\n"
-                       "kernel corner() { parallel n in 0..N { bins[0].x += 1 } }\n"
-                       "kernel bump() { parallel i in beside { beside[i] += 1 } }\n"
-                       "kernel thinly() { parallel n in 0..N { vast[n % 2 << 23] += 1 } }\n"
-                       "kernel locally() {\n"
-                       "  var counts: i32x3\n"
-                       "  parallel n in 0..N { counts[n % 3] += n % 3 }\n"
-                       "  for c in 0..3 { found[c] += counts[c] }\n"
-                       "  found[3] = vast[1 << 23]\n"
-                       "}\n"
-                       "program main() { for k in 0..10 { spread(); corner(); bump(); thinly(); locally() } }");
+    rig rig = rig_open(
+        options,
+        "layout { dense(i: 4) { place bins: f32x2, beside: f32 } }\n"
+        "layout { pointer(i: 4) { dense(i: 2) { place few: i64 } } }\n"
+        "array bytes: u8[3]\n"
+        "field vast: i32[1 << 24]\n"
+        "field found: i32[4]\n"
+        "const N = 60000\n"
+        "kernel spread() { parallel n in 0..N { bins[n % 4] += [1, -2]; few[n % 3] += 1; bytes[n % 3] += 1 } }\n"
+        "kernel corner() { parallel n in 0..N { bins[0].x += 1 } }\n"
+        "kernel bump() { parallel i in beside { beside[i] += 1 } }\n"
+        "kernel thinly() { parallel n in 0..N { vast[n % 2 << 23] += 1 } }\n"
+        "kernel locally() {\n"
+        "  var counts: i32x3\n"
+        "  parallel n in 0..N { counts[n % 3] += n % 3 }\n"
+        "  for c in 0..3 { found[c] += counts[c] }\n"
+        "  found[3] = vast[1 << 23]\n"
+        "}\n"
+        "program main() { for k in 0..10 { spread(); corner(); bump(); thinly(); locally() } }");
     launch(rig, "main", NULL, 0);
     expect_values(field_named(rig, "bins"), "750000 -300000 150000 -300000 150000 -300000 150000 -300000");
     expect_values(field_named(rig, "beside"), "10*4");

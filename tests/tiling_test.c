@@ -44,7 +44,8 @@ static void write_cell(author *self, const char *field, int margin) {
 
 static void write_point(author *self, const char *field, int row) {
   SAY(self, "%s[%d", field, self->begin[0] + row);
-  for (int axis = 1; axis < self->axes; axis++) SAY(self, ", %d", self->begin[axis] + roll(self->dice, self->size[axis]));
+  for (int axis = 1; axis < self->axes; axis++)
+    SAY(self, ", %d", self->begin[axis] + roll(self->dice, self->size[axis]));
   SAY(self, "]");
 }
 
@@ -69,7 +70,8 @@ static void write_sweep(author *self, bool sums) {
   SAY(self, "parallel %.*s in ", 3 * self->axes - 2, "i, j, k");
   for (int axis = 0; axis < self->axes; axis++) {
     int cut = axis || chance(self->dice, 80) ? 0 : roll(self->dice, self->size[0] / 2);
-    SAY(self, "%s%d..%d", axis ? ", " : "", self->begin[axis] + margin + cut, self->begin[axis] + self->size[axis] - margin - roll(self->dice, 2));
+    SAY(self, "%s%d..%d", axis ? ", " : "", self->begin[axis] + margin + cut,
+        self->begin[axis] + self->size[axis] - margin - roll(self->dice, 2));
   }
   SAY(self, " { ");
   if (sums)
@@ -100,7 +102,8 @@ static const char *write_module(author *self) {
   }
   SAY(self, "field total: i32\n");
   for (int kernel = 0; kernel < KERNELS; kernel++) {
-    SAY(self, "kernel k%d(to: i32[%.*s], from: i32[%.*s], s: i32) { ", kernel, self->axes - 1, ",,", self->axes - 1, ",,");
+    SAY(self, "kernel k%d(to: i32[%.*s], from: i32[%.*s], s: i32) { ", kernel, self->axes - 1, ",,", self->axes - 1,
+        ",,");
     if (kernel == 0)
       write_source(self);
     else if (kernel == 1 && self->axes > 1)
@@ -131,7 +134,8 @@ static const int32_t *play(const author *self, tw_options options, uint64_t seed
       const char *kernel = arena_printf(self->out.arena, "k%d", roll(&dice, KERNELS));
       launch(rig, kernel, ARGS(fields[to], fields[from], tw_arg_i32(k)));
     }
-    for (int k = 0; k < FIELDS; k++, next += cells) assert_ok(tw_field_read(fields[k].as.field, next, cells * sizeof *next));
+    for (int k = 0; k < FIELDS; k++, next += cells)
+      assert_ok(tw_field_read(fields[k].as.field, next, cells * sizeof *next));
     assert_ok(tw_field_read(field_named(rig, "total"), next++, sizeof *next));
   }
   *tiled += stats_of(rig).tasks_tiled;
@@ -156,7 +160,8 @@ ARENA_TEST(tiled_chains_agree_with_the_interpreter) {
       options.force_passes = k != 1;
       options.disabled_passes = TW_PASS_FUSION;
       if (memcmp(right, play(&self, options, seed, &count, &tiled), count * sizeof *right) != 0)
-        FAIL("THALWEG_TEST_SEED=%" PRIu64 " differs on %d threads, with tiles of %d bytes:\n%s", seed, threads[k], options.tile_bytes, source);
+        FAIL("THALWEG_TEST_SEED=%" PRIu64 " differs on %d threads, with tiles of %d bytes:\n%s", seed, threads[k],
+             options.tile_bytes, source);
     }
   }
   print_message("%" PRIu64 " tasks were tiled\n", tiled);

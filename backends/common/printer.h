@@ -17,7 +17,7 @@ typedef struct printer {
   /* Prints an instruction in the dialect's own way, or returns false. It must print every SWEEP. */
   bool (*dialect)(struct printer *printer, const ir_inst *inst);
   int depth;
-  int copy; /* keeps labels apart, where a dialect prints a block twice */
+  int copy;                 /* keeps labels apart, where a dialect prints a block twice */
   const ir_position *noted; /* the last source line that a comment gave */
 } printer;
 

@@ -14,12 +14,14 @@ static bool disturbs(const ir_inst *inst, const ir_block *stores, int param) {
     if (disturbs(*inner, stores, param)) return true;
   EACH (inner, inst->other)
     if (disturbs(*inner, stores, param)) return true;
-  if (ir_is_field_access(inst)) return inst->param == param && (inst->part >= stores->count || stores->items[inst->part]);
+  if (ir_is_field_access(inst))
+    return inst->param == param && (inst->part >= stores->count || stores->items[inst->part]);
   return inst->op == IR_LEAVE || inst->op == IR_CALL;
 }
 
 static bool is_of_same_cell(const matcher *self, const ir_inst *a, const ir_inst *b) {
-  if (b->op != IR_STORE || b->param != a->param || self->shapes->by_id[b->args[0]->id].kind != SHAPE_STRIDED) return false;
+  if (b->op != IR_STORE || b->param != a->param || self->shapes->by_id[b->args[0]->id].kind != SHAPE_STRIDED)
+    return false;
   linear moved = fact_of(&self->facts, a->args[0])->form;
   moved.constant += b->part - a->part;
   return linear_equal(&moved, &fact_of(&self->facts, b->args[0])->form);

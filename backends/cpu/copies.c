@@ -8,7 +8,8 @@ enum { MOST_BYTES = 256 << 20, LINE = 64, STAGGER = 4096 + 3 * LINE };
 static const double ATOMIC_TIME = 2.5, BYTE_TIME = 0.05;
 
 static size_t bytes_of(const execution *execution, const scattered *field) {
-  int64_t span = field->span ? field->span : bound_field(execution->run, execution->step->bindings[field->param])->layout->span;
+  int64_t span =
+      field->span ? field->span : bound_field(execution->run, execution->step->bindings[field->param])->layout->span;
   return (size_t)span * (size_t)ir_type_size(field->type);
 }
 

@@ -1,5 +1,5 @@
-/* Private copies of the fields that a task scatters into, so that its threads add with no atomics. The first thread adds
- * into the fields themselves. Each other one has zeroed copies, which are added to the fields at the end. */
+/* Private copies of the fields that a task scatters into, so that its threads add with no atomics. The first thread
+ * adds into the fields themselves. Each other one has zeroed copies, which are added to the fields at the end. */
 #ifndef BACKENDS_CPU_COPIES_H
 #define BACKENDS_CPU_COPIES_H
 

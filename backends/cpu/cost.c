@@ -43,7 +43,8 @@ static double own_time(const estimator *self, const ir_inst *inst) {
   if (!shapes && inst->op == IR_IF && !inst->args[0]->proved) return MISPREDICTION;
   if (!shapes || !is_varying(shapes, inst) || inst->op == IR_REPORT) return time;
   if (inst->op == IR_LOAD && form_of(shapes, inst) == FORM_GATHER) return shapes->lanes * (time + LANE_MOVE / 2);
-  if ((inst->op == IR_LOAD || inst->op == IR_STORE) && form_of(shapes, inst) >= FORM_STRIDED && !goes_by_lane(shapes, inst))
+  if ((inst->op == IR_LOAD || inst->op == IR_STORE) && form_of(shapes, inst) >= FORM_STRIDED &&
+      !goes_by_lane(shapes, inst))
     return VECTOR_FACTOR * time * (double)shapes->by_id[inst->args[0]->id].stride;
   bool divides = inst->op == IR_FLOORDIV && inst->args[1]->op != IR_CONST;
   return divides || goes_by_lane(shapes, inst) ? shapes->lanes * (time + LANE_MOVE) : VECTOR_FACTOR * time;

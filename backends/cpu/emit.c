@@ -32,7 +32,8 @@ static void print_masked_interior(emitter *self, const ir_inst *sweep) {
   printer *printer = &self->vector.printer;
   int lanes = self->vector.shapes.lanes;
   const char *index = c_name(printer, sweep);
-  print_line(printer, "for (i32 count = stop - first >= %d ? -first & %d : 0; %s < stop; count = 0) {", VECTORS_WORTH_ALIGNING * lanes / 4, lanes - 1, index);
+  print_line(printer, "for (i32 count = stop - first >= %d ? -first & %d : 0; %s < stop; count = 0) {",
+             VECTORS_WORTH_ALIGNING * lanes / 4, lanes - 1, index);
   print_line(printer, "if (!count) {");
   print_line(printer, "count = (stop - %s) & %d;", index, lanes - 1);
   print_interior(self, sweep, "", "stop - count");

@@ -7,12 +7,12 @@
 typedef struct machine {
   struct hwloc_topology *topology; /* restricted to the inherited affinity and the cgroup's CPUs */
   int cores, hardware_threads;
-  int quota_cores;        /* the cgroup's CPU quota, rounded up; 0 for none */
-  int default_threads;    /* one a core, inside the quota; at least 1 */
-  int64_t cache_bytes[3]; /* L1 data, L2 and L3; 0 where unknown */
+  int quota_cores;         /* the cgroup's CPU quota, rounded up; 0 for none */
+  int default_threads;     /* one a core, inside the quota; at least 1 */
+  int64_t cache_bytes[3];  /* L1 data, L2 and L3; 0 where unknown */
   int cores_on_last_cache; /* usable ones that share one L3; at least 1 */
-  int64_t memory_bytes;   /* physical memory and swap, or the cgroup's limit if that is less */
-  int vector_bytes;       /* 64 with AVX-512 (F, BW, DQ and VL), 32 with AVX2 and FMA, or else 16 */
+  int64_t memory_bytes;    /* physical memory and swap, or the cgroup's limit if that is less */
+  int vector_bytes;        /* 64 with AVX-512 (F, BW, DQ and VL), 32 with AVX2 and FMA, or else 16 */
 } machine;
 
 /* On failure, fills `message` and holds nothing. */

@@ -119,8 +119,9 @@ static void start(pool *pool, job *job, const worker *thread) {
   execution execution;
   execution_start(&execution, pool->board.listener, run, job->step, args);
   /* With no memory for sharing, one thread gets the same result. */
-  share *share =
-      execution.weight == WEIGHT_WIDE && pool->threads > 1 ? share_create(&execution, job, pool->threads, &pool->spare) : NULL;
+  share *share = execution.weight == WEIGHT_WIDE && pool->threads > 1
+                     ? share_create(&execution, job, pool->threads, &pool->spare)
+                     : NULL;
   if (share) {
     post(pool, share, thread);
     join(pool, share, thread);

@@ -22,7 +22,7 @@ typedef struct pool {
   board board;
   struct share *shares; /* wide jobs with chunks left */
   spare_memory spare;
-  const goal *goal;     /* while the host waits */
+  const goal *goal; /* while the host waits */
   bool is_closing;
   /* Fixed: */
   const machine *machine;

@@ -100,7 +100,8 @@ access_form form_of(const shapes *shapes, const ir_inst *access) {
   const ir_inst *offset = access->args[0];
   if (access->bits == IR_ORDERED) return FORM_BY_LANE;
   if (is_run(shapes, offset)) return FORM_RUN;
-  if (offset->op == IR_SELECT && is_run(shapes, offset->args[1]) && is_run(shapes, offset->args[2])) return FORM_EITHER_RUN;
+  if (offset->op == IR_SELECT && is_run(shapes, offset->args[1]) && is_run(shapes, offset->args[2]))
+    return FORM_EITHER_RUN;
   if (shapes->by_id[access->id].cell) return FORM_WHOLE_CELLS;
   bool loads = access->op == IR_LOAD;
   if (ir_type_size(loads ? access->type : ir_written(access)->type) < 4 || shapes->vector_bytes < (loads ? 32 : 64))
@@ -126,7 +127,8 @@ static int widest_type(arena *arena, const shapes *shapes, const ir_function *fu
     const ir_inst *inst = *each;
     if (!is_varying(shapes, inst) || is_widening(inst) || (inst->op == IR_CAST && !uses[inst->id])) continue;
     if (inst->type != IR_VOID) widest = (int)max64(widest, ir_type_size(inst->type));
-    for (int k = ir_is_field_access(inst); k < inst->arg_count && (ir_is_field_access(inst) || !goes_by_lane(shapes, inst)); k++)
+    for (int k = ir_is_field_access(inst);
+         k < inst->arg_count && (ir_is_field_access(inst) || !goes_by_lane(shapes, inst)); k++)
       widest = (int)max64(widest, ir_type_size(inst->args[k]->type));
   }
   return widest;

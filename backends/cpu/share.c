@@ -19,7 +19,8 @@ share *share_create(const execution *execution, job *job, int threads, spare_mem
   share *self = aligned_alloc(64, sizeof *self + (size_t)threads * sizeof(struct part) + (words + 7) / 8 * 64);
   if (!self) return NULL;
   ir_word *args = memcpy(&self->parts[threads], execution->args, (arguments - 1) * sizeof *args);
-  *self = (share){job, .execution = *execution, args + arguments, threads, copies_take(spare, execution, threads) ? spare : NULL};
+  *self = (share){job, .execution = *execution, args + arguments, threads,
+                  copies_take(spare, execution, threads) ? spare : NULL};
   self->execution.args = args;
   self->execution.host.is_alone = self->copies != NULL;
   for (int thread = 0; thread < threads; thread++) self->parts[thread].has_scattered = false;
@@ -41,7 +42,8 @@ static int take_chunk(share *self, int thread, int *turn) {
 static void merge(share *self, int thread) {
   for (int turn = 0, chunk; (chunk = take_chunk(self, thread, &turn)) >= 0;)
     for (int other = 1; other < self->threads; other++)
-      if (self->parts[other].has_scattered) copies_merge(self->copies, &self->execution, other, chunk, MERGES_A_THREAD * self->threads);
+      if (self->parts[other].has_scattered)
+        copies_merge(self->copies, &self->execution, other, chunk, MERGES_A_THREAD * self->threads);
 }
 
 void share_work(share *self, int thread) {

@@ -53,9 +53,9 @@ static const char *const flags[] = {
 };
 static const char *const libraries[] = {
 #ifdef WITH_LIBMVEC
-"-lmvec",
+    "-lmvec",
 #endif
-"-lm", "-lgcc"};
+    "-lm", "-lgcc"};
 
 void toolchain_add_flags(text *out) {
   for (int index = 0; index < COUNT_OF(flags); index++) text_printf(out, "%s%s", index ? " " : "", flags[index]);

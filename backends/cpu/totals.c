@@ -13,7 +13,9 @@ void totals_add(const cpu_task *task, ir_word *totals, const ir_word *outputs) {
   EACH (reduction, task->interface.reductions) {
     ir_type type = accumulator_type(reduction);
     if (outputs[0] != NOWHERE) {
-      totals[1] = totals[0] == NOWHERE ? outputs[1] : ir_evaluate(reduction->combine, type, type, (ir_word[]){totals[1], outputs[1]});
+      totals[1] = totals[0] == NOWHERE
+                      ? outputs[1]
+                      : ir_evaluate(reduction->combine, type, type, (ir_word[]){totals[1], outputs[1]});
       totals[0] = outputs[0];
     }
     totals += 2;

@@ -62,9 +62,11 @@ static const char *library_call(const vector_printer *self, const ir_inst *inst,
   const char *type = c_type(inst->type), *given[2];
   for (int k = 0; k < 2; k++) {
     given[k] = operands[k % inst->arg_count];
-    if (!self->is_full) given[k] = choice(self, inst->type, "mask", given[k], FORMAT("SPLAT(%sv, (%s)0.5)", type, type));
+    if (!self->is_full)
+      given[k] = choice(self, inst->type, "mask", given[k], FORMAT("SPLAT(%sv, (%s)0.5)", type, type));
   }
-  return FORMAT("V_library(%s, %s, %s, %s, %s)", ir_ops[inst->op].name, type, inst->arg_count > 1 ? "BOTH" : "FIRST", given[0], given[1]);
+  return FORMAT("V_library(%s, %s, %s, %s, %s)", ir_ops[inst->op].name, type, inst->arg_count > 1 ? "BOTH" : "FIRST",
+                given[0], given[1]);
 }
 
 static const char *pure_value(const vector_printer *self, const ir_inst *inst) {
@@ -117,7 +119,8 @@ static void print_local_access(vector_printer *self, const ir_inst *access) {
   }
   if (is_widening(access)) {
     const char *term = vector_of(self, access->args[0]->args[0]);
-    LINE("ADD_HALVES(%s_halves, %s);", name_of(self, local), self->is_full ? term : choice(self, IR_F32, "mask", term, "SPLAT(f32v, -0.0f)"));
+    LINE("ADD_HALVES(%s_halves, %s);", name_of(self, local),
+         self->is_full ? term : choice(self, IR_F32, "mask", term, "SPLAT(f32v, -0.0f)"));
     return;
   }
   const char *value = vector_of(self, ir_written(access));

@@ -49,7 +49,8 @@ static const char *lanes_in_piece(const vector_printer *self, int64_t stride, in
 }
 
 static const char *piece_mask(const vector_printer *self, int64_t stride, int64_t start, int component) {
-  return FORMAT("SHUFFLE(i32v, mask, (i32v){0}%s)", lanes_in_piece(self, stride, start, component, 0, self->shapes.lanes));
+  return FORMAT("SHUFFLE(i32v, mask, (i32v){0}%s)",
+                lanes_in_piece(self, stride, start, component, 0, self->shapes.lanes));
 }
 
 /* The last piece ends with the last lane's element, so nothing beyond the field is read. */
@@ -88,8 +89,9 @@ static void print_whole_cells(vector_printer *self, const transfer *own, const i
     if (self->is_full)
       LINE("STORE_ALL(%s, %s, %s);", own->vector, address, piece);
     else
-      LINE("const %s piece%d_%d = %s; WITH_MASK(%s, STORE_MASKED_%d(%s, %s, piece%d_%d));", own->vector, own->inst->id, start,
-           piece, piece_mask(self, stores->count, start, -1), own->width, own->vector, address, own->inst->id, start);
+      LINE("const %s piece%d_%d = %s; WITH_MASK(%s, STORE_MASKED_%d(%s, %s, piece%d_%d));", own->vector, own->inst->id,
+           start, piece, piece_mask(self, stores->count, start, -1), own->width, own->vector, address, own->inst->id,
+           start);
   }
 }
 
@@ -97,21 +99,29 @@ static void print_whole_cells(vector_printer *self, const transfer *own, const i
 
 static void print_gather(vector_printer *self, const transfer *own) {
   const ir_inst *offset = own->inst->args[0];
-  const char *gather = FORMAT("GATHER(%s, %d, %d, %s, offsets)", own->vector, own->width, 8 * ir_type_size(offset->type), own->base);
+  const char *gather =
+      FORMAT("GATHER(%s, %d, %d, %s, offsets)", own->vector, own->width, 8 * ir_type_size(offset->type), own->base);
   LINE("const %s %s = ({ const %s offsets = %s; %s; });", own->vector, own->name, vector_type(self, offset->type),
        vector_of(self, offset), gather);
 }
 
 void print_vector_access(vector_printer *self, const ir_inst *access) {
   ir_type type = access->op == IR_LOAD ? access->type : ir_written(access)->type;
-  transfer own = {access, c_name(&self->printer, access), vector_type(self, type), bits_type(self, type),
-                  c_pointer(&self->printer, access->param), 8 * ir_type_size(type), self->shapes.lanes};
+  transfer own = {access,
+                  c_name(&self->printer, access),
+                  vector_type(self, type),
+                  bits_type(self, type),
+                  c_pointer(&self->printer, access->param),
+                  8 * ir_type_size(type),
+                  self->shapes.lanes};
   const shape *offset = &self->shapes.by_id[access->args[0]->id];
   const ir_block *cell = self->shapes.by_id[access->id].cell;
   switch (form_of(&self->shapes, access)) {
   case FORM_RUN: print_run(self, &own); break;
   case FORM_EITHER_RUN: print_either_run(self, &own); break;
-  case FORM_STRIDED: (access->op == IR_LOAD ? print_strided_load : print_strided_store)(self, &own, offset->stride); break;
+  case FORM_STRIDED:
+    (access->op == IR_LOAD ? print_strided_load : print_strided_store)(self, &own, offset->stride);
+    break;
   case FORM_WHOLE_CELLS:
     if (self->shapes.by_id[access->id].ends_cell) print_whole_cells(self, &own, cell);
     break;

@@ -101,7 +101,8 @@ static void add_use(builder *self, history *past, const state_use *use) {
 }
 
 static graph build(arena *arena, const task_list *list, bool reduction_groups, bool only_order) {
-  builder self = {arena, reduction_groups, only_order, list->scatters_alone, .latest = NEW_ARRAY(arena, int, list->tasks.count *EDGE_KINDS)};
+  builder self = {arena, reduction_groups, only_order, list->scatters_alone,
+                  .latest = NEW_ARRAY(arena, int, list->tasks.count *EDGE_KINDS)};
   history *states = NEW_ARRAY(arena, history, list->state_count + 1);
   footprint output = {.kind = ACCESS_MUST_WRITE};
   const state_use printing = {.footprints = {&output, 1, 1}};

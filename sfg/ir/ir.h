@@ -129,8 +129,8 @@ extern const ir_op_info ir_ops[IR_OP_COUNT];
 
 /* The `bits` of an access to a field. */
 enum {
-  IR_VISITED = 1, /* a write to the cell of a sparse field that the loop is at, which is ready for it */
-  IR_ORDERED = 2, /* in lowered IR: a load is atomic too, and threads see such accesses in one order */
+  IR_VISITED = 1,  /* a write to the cell of a sparse field that the loop is at, which is ready for it */
+  IR_ORDERED = 2,  /* in lowered IR: a load is atomic too, and threads see such accesses in one order */
   IR_SCATTERED = 3 /* in lowered IR: an atomic into one of the interface's scattered fields */
 };
 

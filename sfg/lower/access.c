@@ -112,7 +112,9 @@ ir_inst *lower_access(lowering *self, const ir_inst *access) {
   if (self->tile && self->tile->reaches && self->tile->reaches[access->id]) return lower_reach(self, access);
   ir_inst *inside = emit_range_check(self, access);
   if (!inside) return emit_unchecked(self, access);
-  ir_inst *result = access->type == IR_VOID || self->accumulators[access->id] ? NULL : ir_local(builder, access->type, 0, access->text);
+  ir_inst *result = access->type == IR_VOID || self->accumulators[access->id]
+                        ? NULL
+                        : ir_local(builder, access->type, 0, access->text);
   ir_inst *branch = ir_emit(builder, IR_IF, IR_VOID, 1, &inside);
   ir_block *before = ir_enter(builder, &branch->body);
   ir_inst *value = emit_unchecked(self, access);

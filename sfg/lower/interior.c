@@ -1,4 +1,5 @@
-/* The interior of a row: the stretch of the loop's last axis in which clamps, wraps, guards and range checks do nothing.
+/* The interior of a row: the stretch of the loop's last axis in which clamps, wraps, guards and range checks do
+ * nothing.
  *
  * It is computed at run time for each row, so a wrong guess about what is worth assuming costs speed alone. */
 #include "sfg/lower/lowering.h"
@@ -28,12 +29,15 @@ static bool rarely_clamps(const facts *facts, ir_op op, const ir_inst *value, co
 static bool are_close(const facts *facts, const ir_inst *a, const ir_inst *b) {
   linear x = fact_of(facts, a)->form;
   const linear *y = &fact_of(facts, b)->form;
-  bool is_near = (double)x.constant - (double)y->constant <= STENCIL_REACH && (double)y->constant - (double)x.constant <= STENCIL_REACH;
+  bool is_near = (double)x.constant - (double)y->constant <= STENCIL_REACH &&
+                 (double)y->constant - (double)x.constant <= STENCIL_REACH;
   x.constant = y->constant;
   return is_near && linear_equal(&x, y);
 }
 
-static const ir_inst *row_bound(const lowering *self, bool is_end) { return self->loop->args[2 * self->axes - 2 + is_end]; }
+static const ir_inst *row_bound(const lowering *self, bool is_end) {
+  return self->loop->args[2 * self->axes - 2 + is_end];
+}
 
 /* `value % period`, or `value & (period - 1)`, where the period is about the row's length or more. */
 static course course_of_wrap(const lowering *self, const ir_inst *inst) {
@@ -60,14 +64,17 @@ static course course_of_guard(const lowering *self, const ir_inst *inst) {
   bool is_first = self->courses[inst->args[0]->id].kind == COURSE_LINE;
   const ir_inst *value = inst->args[!is_first], *limit = inst->args[is_first];
   const linear *form = &fact_of(&self->facts, value)->form;
-  if (self->courses[limit->id].kind > COURSE_ROW || form->count != 1 || linear_factor(form, self->loop, self->axes - 1) != 1)
+  if (self->courses[limit->id].kind > COURSE_ROW || form->count != 1 ||
+      linear_factor(form, self->loop, self->axes - 1) != 1)
     return guard;
   interval all = fact_of(&self->facts, value)->range, wall = fact_of(&self->facts, limit)->range;
   double width = (double)all.high - (double)all.low;
   if (width < SHORT_ROW || form->constant < -STENCIL_REACH || form->constant > STENCIL_REACH) return guard;
   bool is_known = width < INT32_MAX / 2.0;
-  bool is_low = is_known ? 16 * ((double)wall.high - (double)all.low) <= width : are_close(&self->facts, limit, row_bound(self, false));
-  bool is_high = is_known ? 16 * ((double)all.high - (double)wall.low) <= width : are_close(&self->facts, limit, row_bound(self, true));
+  bool is_low = is_known ? 16 * ((double)wall.high - (double)all.low) <= width
+                         : are_close(&self->facts, limit, row_bound(self, false));
+  bool is_high = is_known ? 16 * ((double)all.high - (double)wall.low) <= width
+                          : are_close(&self->facts, limit, row_bound(self, true));
   if (is_low != is_high) guard.guarded = value;
   guard.is_above = is_low;
   return guard;
@@ -200,7 +207,8 @@ static bool is_wrap(const ir_inst *inst) { return inst->op == IR_MOD || inst->op
 
 static ir_inst *period_of(lowering *self, const ir_inst *wrap) {
   ir_builder *builder = &self->copier.builder;
-  return ir_with_constant(builder, IR_ADD, ir_cast(builder, IR_I64, ir_mapped(&self->copier, wrap->args[1])), wrap->op == IR_AND);
+  return ir_with_constant(builder, IR_ADD, ir_cast(builder, IR_I64, ir_mapped(&self->copier, wrap->args[1])),
+                          wrap->op == IR_AND);
 }
 
 /* Whether a guard has its usual outcome where its operands are equal too. */
@@ -227,7 +235,8 @@ static void confine_line(lowering *self, stretch *inside, const ir_inst *inst) {
     confine(self, inside, inst->args[0], NULL, NULL);
   } else if (is_wrap(inst)) {
     ir_inst *period = period_of(self, inst), *low = ir_with_constant(builder, IR_MUL, period, (ir_word)course->turns);
-    confine(self, inside, course->clamped, low, ir_with_constant(builder, IR_SUB, ir_binary(builder, IR_ADD, low, period), 1));
+    confine(self, inside, course->clamped, low,
+            ir_with_constant(builder, IR_SUB, ir_binary(builder, IR_ADD, low, period), 1));
   } else {
     ir_inst *limit = ir_mapped(&self->copier, inst->args[course->clamped == inst->args[0]]);
     confine(self, inside, course->clamped, inst->op == IR_MAX ? limit : NULL, inst->op == IR_MIN ? limit : NULL);
@@ -244,7 +253,9 @@ ir_inst *lower_in_interior(lowering *self, const ir_inst *inst) {
   if (!course->assumed || course->kind != COURSE_LINE) return NULL;
   ir_inst *value = course->clamped ? ir_mapped(&self->copier, course->clamped) : NULL;
   if (value && is_wrap(inst))
-    return ir_binary(builder, IR_SUB, value, ir_cast(builder, IR_I32, ir_with_constant(builder, IR_MUL, period_of(self, inst), (ir_word)course->turns)));
+    return ir_binary(
+        builder, IR_SUB, value,
+        ir_cast(builder, IR_I32, ir_with_constant(builder, IR_MUL, period_of(self, inst), (ir_word)course->turns)));
   if (value || inst->op != IR_CAST) return value;
   ir_inst *cast = ir_copy(&self->copier, inst);
   cast->proved = true;

@@ -60,7 +60,8 @@ static bool is_only_scattered(const lowering *self, const ir_block *all, int par
   EACH (each, *all) {
     const ir_inst *inst = *each;
     if (!ir_is_field_access(inst) || inst->param != param || self->accumulators[inst->id]) continue;
-    if (inst->op != IR_ATOMIC || inst->combine != IR_ADD || uses[inst->id] || !cell_may_vary(&self->facts, inst)) return false;
+    if (inst->op != IR_ATOMIC || inst->combine != IR_ADD || uses[inst->id] || !cell_may_vary(&self->facts, inst))
+      return false;
     found = true;
   }
   return found && !self->trees[param].deactivates;
@@ -83,7 +84,8 @@ void start_reductions(lowering *self, ir_block *list) {
   ir_block all = ir_flatten(scratch, &self->task->body);
   for (int k = 0; k < self->task->params.count; k++) {
     const ir_param *param = &self->task->params.items[k];
-    if (is_only_scattered(self, &all, k, uses)) PUSH(self->arena, self->interface->scattered, (scattered){k, param->type, param->layout->span});
+    if (is_only_scattered(self, &all, k, uses))
+      PUSH(self->arena, self->interface->scattered, (scattered){k, param->type, param->layout->span});
   }
 }
 

@@ -11,8 +11,8 @@ typedef enum access_kind { ACCESS_READ, ACCESS_MUST_WRITE, ACCESS_MAY_WRITE, ACC
  * before the task can reach. */
 typedef struct footprint {
   access_kind kind;
-  ir_op combine; /* of a reduction */
-  box box;       /* inside the field, and never empty */
+  ir_op combine;   /* of a reduction */
+  box box;         /* inside the field, and never empty */
   bool is_scatter; /* a reduction whose cell varies */
   /* On each axis where the accesses follow the loop: the index less the loop's, modulo `period` unless that is 0. */
   unsigned offset_axes;
@@ -22,7 +22,8 @@ typedef struct footprint {
 
 /* Whether the order of two footprints on one state matters. */
 static inline bool footprints_conflict(const footprint *a, const footprint *b) {
-  bool commute = a->kind == b->kind && (a->kind == ACCESS_READ || (a->kind == ACCESS_REDUCE && a->combine == b->combine));
+  bool commute =
+      a->kind == b->kind && (a->kind == ACCESS_READ || (a->kind == ACCESS_REDUCE && a->combine == b->combine));
   return !commute && boxes_meet(&a->box, &b->box);
 }
 

@@ -54,7 +54,8 @@ void check_chains(arena *scratch, const task_list *list, const chain_list *chain
           (chain->all.axis[0].lag + chain->all.lead) * chain->bands > rows || (chain->period && rows > chain->period))
         fail(scratch->failure, TW_ERROR_INTERNAL, "plan check: the seams of task %d's chain overlap", chain->first);
     EACH (edge, *edges)
-      if (edge->from >= chain->first && edge->to < chain->first + chain->members.count && !orders_edge(list, chain, edge))
+      if (edge->from >= chain->first && edge->to < chain->first + chain->members.count &&
+          !orders_edge(list, chain, edge))
         fail(scratch->failure, TW_ERROR_INTERNAL, "plan check: tiles break the edge %d -> %d", edge->from, edge->to);
   }
 }

@@ -6,12 +6,12 @@
 static const int64_t UNBOUNDED = INT64_C(1) << 50, FARTHEST_INDEX = INT64_C(1) << 40;
 enum {
   MOST_MEMBERS = 256,
-  SLAB_CELLS = 4096,     /* for which a call is worth its overhead */
+  SLAB_CELLS = 4096,      /* for which a call is worth its overhead */
   NARROWEST_STRIP = 2048, /* in cells; the processor fetches ahead only along long runs */
-  AMPLE_REUSE = 12,      /* of each byte; beyond that, main memory is not the limit */
-  BANDS_A_THREAD = 4,    /* so that there is something to steal */
-  GRAIN = 16,            /* of lags along a row, so that vectors stay aligned */
-  SMALL_SHARE = 32       /* a task that is not cut has at most this part of the iterations */
+  AMPLE_REUSE = 12,       /* of each byte; beyond that, main memory is not the limit */
+  BANDS_A_THREAD = 4,     /* so that there is something to steal */
+  GRAIN = 16,             /* of lags along a row, so that vectors stay aligned */
+  SMALL_SHARE = 32        /* a task that is not cut has at most this part of the iterations */
 };
 
 /* A footprint of a member, by offsets from where the member is. */
@@ -83,8 +83,9 @@ static interval offset_on(const footprint *access, const struct tile_axis *place
 }
 
 static contact contact_of(const skewer *self, const tile_member *member, const footprint *access) {
-  return (contact){
-      access, self->chain.members.count, {offset_on(access, &member->axis[0], 0), offset_on(access, &member->axis[1], 1)}};
+  return (contact){access,
+                   self->chain.members.count,
+                   {offset_on(access, &member->axis[0], 0), offset_on(access, &member->axis[1], 1)}};
 }
 
 static traffic *traffic_of(const skewer *self, int state) {
@@ -98,8 +99,8 @@ static int64_t rounded(const skewer *self, int64_t lag, int axis) {
   return min64((lag + GRAIN - 1) / GRAIN * GRAIN, UNBOUNDED);
 }
 
-/* Iterations i of an earlier member and j of this one meet where i - j is between low(j) - high(i) and high(j) - low(i).
- * Returns whether their periods agree. */
+/* Iterations i of an earlier member and j of this one meet where i - j is between low(j) - high(i) and high(j) -
+ * low(i). Returns whether their periods agree. */
 static bool follow_behind(const skewer *self, tile_member *member, const contact *own, const contact *earlier,
                           int64_t *period) {
   if (!footprints_conflict(own->access, earlier->access)) return true;
@@ -133,7 +134,8 @@ static tile_member hull_of(const skewer *self, const tile_member *member) {
 /* ---- The cache ---- */
 
 static double row_cells(const skewer *self) {
-  return self->iterations / (double)(self->chain.members.items[0].axis[0].end - self->chain.members.items[0].axis[0].begin);
+  return self->iterations /
+         (double)(self->chain.members.items[0].axis[0].end - self->chain.members.items[0].axis[0].begin);
 }
 
 static int64_t columns_of(const skewer *self) {
@@ -149,7 +151,8 @@ static int64_t slab_rows(const skewer *self, double share) {
 static double working_set(const skewer *self, double share) {
   double bytes = 0, slab = (double)slab_rows(self, share);
   EACH (state, self->states)
-    if (state->rows.low <= state->rows.high) bytes += state->row_bytes * ((double)(state->rows.high - state->rows.low) + slab);
+    if (state->rows.low <= state->rows.high)
+      bytes += state->row_bytes * ((double)(state->rows.high - state->rows.low) + slab);
   return bytes * share;
 }
 
@@ -253,6 +256,8 @@ const char *skewer_finish(skewer *self) {
   if (strips > 1) chain->step[1] = rounded(self, (columns->end - columns->begin + columns->lag - 1) / strips + 1, 1);
   int64_t room = (rows->end - rows->begin) / max64(rows->lag + chain->all.lead, chain->step[0]);
   int64_t each = max64(min64(room / (4 * (int64_t)limits->threads), BANDS_A_THREAD), 1);
-  chain->bands = (int)max64(min64(limits->is_forced ? room : each * limits->threads, min64(room, BANDS_A_THREAD * (int64_t)limits->threads)), 1);
+  chain->bands = (int)max64(
+      min64(limits->is_forced ? room : each * limits->threads, min64(room, BANDS_A_THREAD * (int64_t)limits->threads)),
+      1);
   return NULL;
 }

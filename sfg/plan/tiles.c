@@ -33,7 +33,8 @@ static int grow(gatherer *self, skewer *growing, int first, int end, const char 
   int last = first;
   for (int at = first; at < end && at - last <= MOST_MISSES; at++) {
     fate earliest = earliest_fate(self, self->order[at]);
-    const char *problem = earliest == FATE_AFTER ? "it follows one that did not" : skewer_add(growing, task_at(self, at));
+    const char *problem =
+        earliest == FATE_AFTER ? "it follows one that did not" : skewer_add(growing, task_at(self, at));
     self->fates[self->order[at]] = !problem ? FATE_MEMBER : earliest == FATE_BEFORE ? FATE_BEFORE : FATE_AFTER;
     if (!problem) last = at;
     if (at == last + 1 || !problem) *obstacle = problem;
@@ -83,7 +84,8 @@ static void gather(gatherer *self, int first, int end) {
     for (int at = first; at < min64(end, stop + MOST_MISSES); at++) self->fates[self->order[at]] = FATE_BEFORE;
     gather(self, first, growing.chain.first);
     if (!problem) PUSH(self->arena, self->chains, growing.chain);
-    first = problem && stop - first > growing.chain.members.count ? first + 1 : growing.chain.first + growing.chain.members.count;
+    first = problem && stop - first > growing.chain.members.count ? first + 1
+                                                                  : growing.chain.first + growing.chain.members.count;
   }
 }
 
@@ -97,7 +99,12 @@ static bool has_large_task(const task_list *list, tile_limits limits) {
 chain_list find_chains(arena *arena, task_list *list, tile_limits limits, text *notes) {
   int count = list->tasks.count;
   if (!limits.near_bytes || count < 2 || !(limits.is_forced || has_large_task(list, limits))) return (chain_list){0};
-  gatherer self = {arena, list, limits, notes, NEW_ARRAY(arena, int, count), NEW_ARRAY(arena, int_vector, count),
+  gatherer self = {arena,
+                   list,
+                   limits,
+                   notes,
+                   NEW_ARRAY(arena, int, count),
+                   NEW_ARRAY(arena, int_vector, count),
                    NEW_ARRAY(arena, fate, count)};
   graph edges = order_of(arena, list);
   EACH (edge, edges) PUSH(arena, self.predecessors[edge->to], edge->from);

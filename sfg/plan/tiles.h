@@ -2,9 +2,9 @@
  * the cache. Each slab calls the tasks' own code on a narrowed range.
  *
  * A row is an index on the loops' first axis, and a column one on their second. Each member lags behind the front by
- * enough rows that all it depends on has run. For threads, the rows are cut into bands. First the bands run side by side,
- * each member leaving out what depends on another band; then the seams between them do. Where rows are too long for the
- * cache, a band or a seam runs as strips of columns, one after another, skewed likewise. */
+ * enough rows that all it depends on has run. For threads, the rows are cut into bands. First the bands run side by
+ * side, each member leaving out what depends on another band; then the seams between them do. Where rows are too long
+ * for the cache, a band or a seam runs as strips of columns, one after another, skewed likewise. */
 #ifndef SFG_PLAN_TILES_H
 #define SFG_PLAN_TILES_H
 
@@ -13,7 +13,8 @@
 enum { TILED_AXES = 2 };
 
 typedef struct tile_limits {
-  int64_t near_bytes, far_bytes; /* of cache for one thread: where a tile should fit, and where it must. 0 tiles nothing */
+  int64_t near_bytes,
+      far_bytes; /* of cache for one thread: where a tile should fit, and where it must. 0 tiles nothing */
   int threads;
   bool is_forced; /* whether it pays or not */
 } tile_limits;

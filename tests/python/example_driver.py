@@ -150,7 +150,9 @@ def stub_imaging():
     cv2 = sys.modules["cv2"] = plain(INTER_AREA=0, INTER_CUBIC=0, COLOR_BGR2RGB=0, DIST_L2=0)
     cv2.imread = cv2.resize = cv2.cvtColor = cv2.Canny = cv2.GaussianBlur = lambda *_, **__: picture
     cv2.distanceTransform = lambda *_: distances
-    canvas = plain(**dict.fromkeys("arc fill_preserve paint set_line_width set_source_rgb set_source_rgba stroke".split(), nothing))
+    canvas = plain(
+        **dict.fromkeys("arc fill_preserve paint set_line_width set_source_rgb set_source_rgba stroke".split(), nothing)
+    )
     surface = plain(get_data=lambda: bytes(120 * 160 * 4))
     sys.modules["cairo"] = plain(FORMAT_RGB24=0, ImageSurface=lambda *_: surface, Context=lambda _: canvas)
     pyplot = plain(tight_layout=nothing, axis=nothing, imshow=nothing, show=nothing)

@@ -115,8 +115,14 @@ def compare(key, ours, theirs, example):
 
 def test_every_example_is_run_or_has_a_reason():
     top = Path(WHEEL.origin).parent / "examples"
-    paths = [path for folder in ("simulation", "rendering", "algorithm", "features/sparse") for path in (top / folder).rglob("*.py")]
-    assert sorted(str(path.relative_to(top).with_suffix("")) for path in paths) == sorted([*RUN, PATH_TRACER, COMET, PRINTER, *LEFT])
+    paths = [
+        path
+        for folder in ("simulation", "rendering", "algorithm", "features/sparse")
+        for path in (top / folder).rglob("*.py")
+    ]
+    assert sorted(str(path.relative_to(top).with_suffix("")) for path in paths) == sorted(
+        [*RUN, PATH_TRACER, COMET, PRINTER, *LEFT]
+    )
 
 
 @pytest.mark.parametrize("name", RUN)

@@ -138,7 +138,8 @@ static PyObject *context_stats(PyObject *object, PyObject *Py_UNUSED(none)) {
                        COUNT(tasks_run), COUNT(listgens_run), COUNT(compiles), COUNT(cache_loads), COUNT(plan_hits),
                        COUNT(plan_misses), COUNT(host_waits), COUNT(device_syncs), COUNT(bytes_to_device),
                        COUNT(bytes_to_host), COUNT(stores_removed), COUNT(tasks_removed), COUNT(tasks_fused),
-                       COUNT(tasks_reordered), COUNT(tasks_shared), COUNT(list_tasks_run), COUNT(list_tasks_removed), COUNT(tasks_demoted), COUNT(tasks_tiled));
+                       COUNT(tasks_reordered), COUNT(tasks_shared), COUNT(list_tasks_run), COUNT(list_tasks_removed),
+                       COUNT(tasks_demoted), COUNT(tasks_tiled));
 #undef COUNT
 }
 

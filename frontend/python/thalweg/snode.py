@@ -139,7 +139,9 @@ class SNode:
     def bitmasked(self, axes: Any, dimensions: Any) -> SNode:
         return self._add("bitmasked", axes, dimensions)
 
-    def dynamic(self, axis: Any, dimension: Any, chunk_size: int | None = None, *, capacity: int | None = None) -> SNode:
+    def dynamic(
+        self, axis: Any, dimension: Any, chunk_size: int | None = None, *, capacity: int | None = None
+    ) -> SNode:
         """`capacity` is the most chunks that all its lists can have at once."""
         return self._add("dynamic", axis, dimension, chunk=chunk_size, capacity=capacity)
 
@@ -231,12 +233,16 @@ class SNode:
         if top._is_plain():
             name, code = fields[self].name or None, self._cell[0].code
             handles = [
-                owner.context.create_field(name, code, self._components(), self.shape, self._offset, self._is_apart, False)
+                owner.context.create_field(
+                    name, code, self._components(), self.shape, self._offset, self._is_apart, False
+                )
             ]
         else:
             taken = Names()
             names = {
-                node: taken.fresh(getattr(field, "name", "").replace(".", "_") or ("field" if node._field else node._kind))
+                node: taken.fresh(
+                    getattr(field, "name", "").replace(".", "_") or ("field" if node._field else node._kind)
+                )
                 for node, field in fields.items()
             }
             handles = list(owner.context.load_fields(top._declaration(names.__getitem__), list(names.values())))

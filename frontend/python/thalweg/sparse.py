@@ -19,14 +19,18 @@ def _node(node: Any, what: str, kinds: tuple[str, ...]) -> SNode:
     if not isinstance(node, SNode):
         raise TaichiTypeError(f"ti.{what} takes an SNode, such as x.parent(), not {scalar.describe(node)}")
     if node._kind not in kinds or not node._is_sparse():
-        raise TaichiTypeError(f"ti.{what} takes a {' or '.join(kinds)} node in a sparse tree, but this is a {node._kind} node")
+        raise TaichiTypeError(
+            f"ti.{what} takes a {' or '.join(kinds)} node in a sparse tree, but this is a {node._kind} node"
+        )
     return node
 
 
 def _call(what: str, node: SNode, indices: Any, *counts: int) -> str:
     given = flat_index(indices)
     if len(given) not in counts:
-        raise TaichiIndexError(f"the node has {len(node.shape)} axes, so {what} takes {counts[0]} indices, not {len(given)}")
+        raise TaichiIndexError(
+            f"the node has {len(node.shape)} axes, so {what} takes {counts[0]} indices, not {len(given)}"
+        )
     return f"{what}({', '.join([node._mask()._parameter('node').name, *map(scalar.index_text, given)])})"
 
 

@@ -157,7 +157,9 @@ class Storage(Cells):
         binding: _core.Binding = running.plumbing[key]
         return binding
 
-    def _each_cell(self, name: str, parameter: str, value: str, codes: tuple[int, ...], only_active: bool = True) -> _core.Binding:
+    def _each_cell(
+        self, name: str, parameter: str, value: str, codes: tuple[int, ...], only_active: bool = True
+    ) -> _core.Binding:
         """Binds a kernel that stores `value` in each cell of x."""
         indices = ", ".join(f"i{axis}" for axis in range(self._axes()))
         space = "x" if only_active else ", ".join(f"begin(x, {k})..end(x, {k})" for k in range(self._axes()))
@@ -184,7 +186,9 @@ class Storage(Cells):
         value = f"y[{indices}]" if indices else "y"
         for dtype in dict.fromkeys([self.dtype, self.dtype.stored]):
             value = f"{matrix.type_text(dtype, self._element)}({value})"
-        self._each_cell("copy", "y: " + other._type_text(), value, (0,), only_active).launch(self._handle, other._handle)
+        self._each_cell("copy", "y: " + other._type_text(), value, (0,), only_active).launch(
+            self._handle, other._handle
+        )
 
     def _on_host(self, what: str) -> None:
         if active.writer:
