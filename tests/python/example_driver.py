@@ -13,8 +13,10 @@ one state. Matplotlib's colour maps are replaced by grey, and the clock by a cou
 
 import importlib.util
 import itertools
+import linecache
 import os
 import random
+import re
 import sys
 import time
 import types
@@ -176,6 +178,12 @@ def padded(plain, field, *args, **options):
     return [plain(run.ti.f32, 1 << 14), field(*args, **options), plain(run.ti.f32, 1 << 14)][1]
 
 
+def without_random(text):
+    """oit_renderer draws its one frame from random spheres. Each call becomes another scramble of the sphere's number."""
+    factors = itertools.count(37, 14)
+    return re.sub(r"ti\.random\(\)", lambda _: f"((i * i + 3) * {next(factors)} % 257 / 257)", text)
+
+
 def main(implementation, example, frames, out, start=None):
     path = Path(importlib.util.find_spec("taichi").origin).parent / "examples" / f"{example}.py"
     os.environ["TI_SKIP_VERSION_CHECK"] = "ON"
@@ -192,17 +200,22 @@ def main(implementation, example, frames, out, start=None):
     ti.GUI, ti.tools = GUI, types.SimpleNamespace(imresize=imresize, imshow=lambda image: save("shown", image))
     if (implementation, example) == ("thalweg", "simulation/implicit_fem"):
         stub_sparse_solver(ti)
+    ti.profiler = types.SimpleNamespace(print_kernel_profiler_info=lambda: None)
     stub_matplotlib()
     if "circle_packing" in example:
         stub_imaging()
     time.time_ns = itertools.count(0, 10**7).__next__
+    if example in ("algorithm/marching_squares", "algorithm/mgpcg_advanced"):
+        time.perf_counter = time.time = lambda: 0.0
+    text = without_random(path.read_text()) if "oit_renderer" in example else path.read_text()
+    linecache.cache[str(path)] = (len(text), None, text.splitlines(keepends=True), str(path))  # kernels are read from it
     random.seed(0)
     np.random.seed(0)
     sys.argv = [str(path)]
     state = run.namespace = {"__name__": "__main__", "__file__": str(path)}
     run.ti, run.frames, run.start = ti, int(frames), start and np.load(start)
     try:
-        exec(compile(path.read_text(), str(path), "exec"), state)  # noqa: S102
+        exec(compile(text, str(path), "exec"), state)  # noqa: S102
     except Finished as finished:
         (state,) = finished.args
     save("end", state)

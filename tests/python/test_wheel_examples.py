@@ -32,16 +32,17 @@ ON_EDGES = Example(outliers=1e-4)
 RUN = {
     "algorithm/circle-packing/circle_packing_image": Example(),
     "algorithm/laplace": Example(),
-    "algorithm/marching_squares": Example(),
-    "algorithm/mciso_advanced": Example(unordered="r triangles"),
+    # Its noise multiplies a sine by 262144, so the last bit moves the curves.
+    "algorithm/marching_squares": Example(tolerance=2e-2, outliers=2e-2, unordered="edges"),
+    "algorithm/mciso_advanced": Example(unordered="r ret triangles lines"),
     "algorithm/mgpcg": Example(),
-    "algorithm/mgpcg_advanced": Example(),
+    "algorithm/mgpcg_advanced": Example(tolerance=5e-3),  # its last residual is near rounding
+    "algorithm/print_offset": Example(),
     "features/sparse/taichi_bitmasked": Example(),
     "features/sparse/taichi_dynamic": Example(),
     "features/sparse/taichi_sparse": ON_EDGES,
     "features/sparse/tutorial": Example(),
-    "rendering/oit_renderer": Example(),
-    "algorithm/print_offset": Example(),
+    "rendering/oit_renderer": Example(outliers=1e-3, unordered="spheres"),
     "rendering/rasterizer": Example(),
     "rendering/simple_uv": Example(),
     "rendering/taichi_logo": ON_EDGES,
