@@ -3,6 +3,7 @@
 CLI := $(BUILD)/thalweg
 EXAMPLES := $(patsubst docs/%.c,$(BUILD)/%,$(wildcard docs/examples/*.c))
 PERF := $(BUILD)/perf/perf
+LIMITS := $(BUILD)/perf/limits
 USE_SHARED := -L$(BUILD) -lthalweg -Wl,-rpath,'$$ORIGIN/..'
 
 # Static, so that it runs wherever it is installed.
@@ -17,20 +18,25 @@ $(BUILD)/examples/%: $(BUILD)/objects/docs/examples/%.o $(SHARED)
 # The hand-written loops get all that the compiler can give them, contraction and the widest vectors included.
 BASELINE_FLAGS := -O3 -march=native -fopenmp -ffp-contract=fast -fno-math-errno -fno-trapping-math \
   $(if $(filter x86_64,$(shell uname -m)),-mprefer-vector-width=512)
-$(call objects_of,$(wildcard perf/openmp*.c)): private COMPILE += $(BASELINE_FLAGS)
+$(call objects_of,$(wildcard perf/openmp*.c perf/limits/*.c)): private COMPILE += $(BASELINE_FLAGS)
 
 $(PERF): $(call objects_of,$(wildcard perf/*.c)) $(SHARED)
 	@mkdir -p $(@D)
 	$(call say,LINK,$@) $(LINK) -fopenmp $(filter %.o,$^) $(USE_SHARED) -lhwloc -lm -o $@
+
+$(LIMITS): $(call objects_of,perf/limits/limits.c)
+	@mkdir -p $(@D)
+	$(call say,LINK,$@) $(LINK) -fopenmp $^ -o $@
 
 .PHONY: run perf
 run: $(BUILD)/examples/smoke $(CLI)
 	$< docs/examples/smoke.tw $(BUILD)/smoke.png
 
 # Each program is given the cases that it has. One that neither has goes to the first, which refuses it.
-PYTHON_CASES := $(basename $(notdir $(wildcard perf/workloads/*.py))) launch import first-step
+PYTHON_CASES := $(basename $(notdir $(wildcard perf/workloads/*.py perf/sparse/*.py))) launch import first-step \
+  %-tenfold
 C_CASES := $(filter-out $(filter-out chain heat cg launch,$(PYTHON_CASES)),$(CASES))
-perf: $(PERF) python
+perf: $(PERF) $(LIMITS) python
 	$(if $(CASES),$(if $(C_CASES),,@:)) $< --json $(BUILD)/perf.json $(C_CASES)
 	$(if $(CASES),$(if $(filter $(PYTHON_CASES),$(CASES)),,@:)) $(VENV_PYTHON) perf/python/main.py \
-	  --json $(BUILD)/perf-python.json $(filter $(PYTHON_CASES),$(CASES))
+	  --json $(BUILD)/perf-python.json --chart $(BUILD)/perf.svg --limits $(LIMITS) $(filter $(PYTHON_CASES),$(CASES))

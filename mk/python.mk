@@ -9,16 +9,16 @@ PYTHON_HEADERS = -isystem $(call quote,$(shell $(PYTHON) -c 'import sysconfig; p
 
 # The linters are held to one series, since the next may judge the same code differently.
 REQUIREMENTS := numpy pillow pytest ipython build 'setuptools>=77' 'ruff==0.17.*' 'mypy==2.5.*'
-# The peer of some tests and benchmarks. It has no wheel for some machines and Pythons.
-PEER := taichi==1.7.4
+# The peers of some tests and benchmarks. They have no wheels for some machines and Pythons.
+PEERS := taichi==1.7.4 numba
 
 $(BUILD)/requirements: FORCE | packages
-	$(call remember,$(PYTHON) $(subst ',,$(REQUIREMENTS)) $(PEER))
+	$(call remember,$(PYTHON) $(subst ',,$(REQUIREMENTS)) $(PEERS))
 
 $(VENV)/ready: $(BUILD)/requirements
 	$(call say,VENV,$(VENV)) $(PYTHON) -m venv --clear $(VENV) && $(VENV_PYTHON) -m pip install -q $(REQUIREMENTS)
-	@$(VENV_PYTHON) -m pip install -q --only-binary :all: $(PEER) || \
-	  echo "Taichi could not be installed, so comparisons with it will be skipped."
+	@for peer in $(PEERS); do $(VENV_PYTHON) -m pip install -q --only-binary :all: $$peer || \
+	  echo "$$peer could not be installed, so comparisons with it will be skipped."; done
 	@echo $(call quote,$(abspath $(BUILD))/python) \
 	  >"$$($(VENV_PYTHON) -c 'import sysconfig; print(sysconfig.get_path("purelib"))')/thalweg.pth"
 	@touch $@

@@ -16,7 +16,7 @@ PLAIN_CHECKS := tests/perf_test.sh tests/install_test.sh $(wildcard tests/python
 CHECKS := $(TESTS) tests/cli_test.sh tests/examples_test.sh $(if $(SANITIZE),,$(PLAIN_CHECKS))
 
 .PHONY: test test-quick test-long checks-built checks-listed
-checks-built: $(TESTS) $(CLI) $(EXAMPLES) $(if $(SANITIZE),,$(PERF) python)
+checks-built: $(TESTS) $(CLI) $(EXAMPLES) $(if $(SANITIZE),,$(PERF) $(LIMITS) python)
 checks-listed:
 	@printf '%s\n' $(CHECKS)
 

@@ -1,4 +1,4 @@
-"""The benchmarks from Python: async, sync and Taichi on the CPU.
+"""The benchmarks from Python: async, sync, Taichi on the CPU, and Numba.
 
 THALWEG_THREADS sets the threads of every side. A wrong result gives the exit status 1; a missed target does not.
 """
@@ -13,13 +13,16 @@ import sys
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import median
 
+import chart
+import limits
 import oracles
 import report
 from startup import measure_first_step, measure_import
-from steady import Workload, measure_launch
+from steady import SPARSE, Tenfold, Workload, measure_blocks, measure_launch
 
-# A Workload is the file of its name in perf/workloads.
+# A Workload is the file of its name in perf/workloads, or in another folder.
 CASES = {
     "chain": Workload(),
     "heat": Workload(),
@@ -27,8 +30,20 @@ CASES = {
     "cg": Workload(is_exact=False, oracle=oracles.cg),
     "smoke": Workload(),
     "mpm": Workload(is_exact=False),
+    "mpm_sparse": Workload(is_exact=False, keeps_lists=False),
+    "advect": Workload(),
+    "multigrid": Workload(is_exact=False),
     "cloth": Workload(),
     "nbody": Workload(),
+    "saxpy": Workload(folder=SPARSE, most_tasks=2),
+    "stencil-sum": Workload(is_exact=False, folder=SPARSE, most_tasks=2),
+    "downsample": Workload(folder=SPARSE, most_tasks=3),
+    "deep": Workload(folder=SPARSE, most_tasks=5),
+    "blocks": measure_blocks,
+    "chain-tenfold": Tenfold(axes=1),
+    "heat-tenfold": Tenfold(axes=2),
+    "fdtd-tenfold": Tenfold(axes=2),
+    "smoke-tenfold": Tenfold(axes=2),
     "launch": measure_launch,
     "import": measure_import,
     "first-step": measure_first_step,
@@ -42,6 +57,7 @@ class Settings:
     rounds: int
     threads: int
     peers: tuple[str, ...]
+    has_numba: bool
     folder: Path  # temporary
     cache: str | None  # the user's
 
@@ -55,6 +71,8 @@ def _parse():
     parser.add_argument("--small", action="store_true", help="tiny sizes, which only check the results")
     parser.add_argument("--rounds", type=int, metavar="N", help=f"how often each side is timed: {_ROUNDS} by default")
     parser.add_argument("--json", metavar="FILE", help="also write the results, with every round's time, to FILE")
+    parser.add_argument("--chart", metavar="FILE", help="also draw the workloads' ratios, as SVG")
+    parser.add_argument("--limits", metavar="PROGRAM", help="built from perf/limits, to measure the machine's limits")
     request = parser.parse_args()
     if unknown := [name for name in request.cases if name not in CASES]:
         parser.error(f"{unknown[0]} is not a case")
@@ -62,11 +80,11 @@ def _parse():
         request.rounds = _SMALL_ROUNDS if request.small else _ROUNDS
     if request.rounds < 1:
         parser.error(f"{request.rounds} is not a possible number of rounds")
-    try:
-        if request.json:  # so that a bad path does not cost a whole run
-            Path(request.json).touch()
-    except OSError as error:
-        parser.error(f"{request.json}: {error.strerror}")
+    for path in filter(None, (request.json, request.chart)):
+        try:
+            Path(path).touch()  # so that a bad path does not cost a whole run
+        except OSError as error:
+            parser.error(f"{path}: {error.strerror}")
     return request
 
 
@@ -89,33 +107,47 @@ def _choose_threads(machine):
 def _clear_overrides():
     """These would override the options that set the sides apart, or Taichi's defaults."""
     for name in list(os.environ):
-        if name.startswith("TI_") or name in ("THALWEG_ASYNC", "THALWEG_CACHE", "PYTHONDONTWRITEBYTECODE"):
+        if name.startswith(("TI_", "NUMBA_")) or name in ("THALWEG_ASYNC", "THALWEG_CACHE", "PYTHONDONTWRITEBYTECODE"):
             del os.environ[name]
     os.environ["TI_SKIP_VERSION_CHECK"] = "ON"
 
 
-def _taichi_version():
+def _version_of(package):
     with contextlib.suppress(importlib.metadata.PackageNotFoundError):
-        return importlib.metadata.version("taichi")
+        return importlib.metadata.version(package)
     return None
+
+
+def _sum_up(workloads, request, threads):
+    report.print_means(workloads)
+    if request.limits:
+        measured = limits.measure(request.limits, threads)
+        for result in workloads:
+            result.shares = limits.shares(result.name, result.size, median(result.seconds["async"]), measured)
+        report.print_shares(workloads, measured)
+    if request.chart:
+        Path(request.chart).write_text(chart.draw(workloads))
 
 
 def main():
     request = _parse()
-    machine, taichi, cache = _describe_machine(), _taichi_version(), os.environ.get("THALWEG_CACHE")
+    machine, cache = _describe_machine(), os.environ.get("THALWEG_CACHE")
+    versions = {package: _version_of(package) for package in ("taichi", "numba")}
     _clear_overrides()
-    results = []
+    results, threads = [], _choose_threads(machine)
     with tempfile.TemporaryDirectory(prefix="thalweg-perf-") as folder:
-        peers = ("taichi",) if taichi else ()
-        settings = Settings(request.small, request.rounds, _choose_threads(machine), peers, Path(folder), cache)
-        report.print_heading(settings, f"Taichi {taichi}" if taichi else "sync alone, since Taichi is not installed")
+        peers = ("taichi",) if versions["taichi"] else ()
+        settings = Settings(request.small, request.rounds, threads, peers, bool(versions["numba"]), Path(folder), cache)
+        report.print_heading(settings, versions)
         for name in dict.fromkeys(request.cases or CASES):
             results.append(CASES[name](name, settings))
             report.print_row(results[-1])
+    if workloads := [result for result in results if result.name in limits.DEMANDS]:
+        _sum_up(workloads, request, threads)
     report.print_figures(results, settings)
     report.print_checks(results)
     if request.json:
-        whole = {"machine": machine, "taichi": taichi}
+        whole = {"machine": machine, **versions}
         whole |= {name: getattr(settings, name) for name in ("threads", "rounds", "small")}
         whole["cases"] = [result.as_json() for result in results]
         Path(request.json).write_text(json.dumps(whole, indent=1) + "\n")

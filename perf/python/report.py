@@ -1,8 +1,10 @@
 """The tables."""
 
-from statistics import median
+from statistics import geometric_mean, median
 
-_ROW = "{:<11} {:>10} {:>10} {:>10}  {:<22} {:<22} {:>14}  {}"
+from results import OTHER_SIDES
+
+_ROW = "{:<13} {:>10}  {:<20} {:<20} {:<20} {:>14}  {}"
 
 
 def _time(seconds):
@@ -16,23 +18,37 @@ def _spread(spread):
     return "{median:.3g} ({low:.3g}-{high:.3g})".format(**spread) if spread else "-"
 
 
-def print_heading(settings, peer):
-    print(f"From Python, against {peer}. Threads: {settings.threads}. Rounds: {settings.rounds}.")
+def print_heading(settings, versions):
+    peers = ", ".join(f"{name} {version or '(not installed)'}" for name, version in versions.items())
+    print(f"From Python, against {peers}. Threads: {settings.threads}. Rounds: {settings.rounds}.")
     print("Times are a step's medians. Ratios are paired within a round: the median, and the quartiles.")
     if settings.small:
         print("These sizes say nothing about speed.")
     print()
-    print(_ROW.format("case", "async", "sync", "taichi", "sync / async", "taichi / async", "tasks", "result"))
+    print(_ROW.format("case", "async", *(f"{side} / async" for side in OTHER_SIDES), "tasks", "result"))
 
 
 def print_row(result):
-    times = (_time(result.seconds.get(side)) for side in ("async", "sync", "taichi"))
-    gains = (_spread(result.gain_over(side)) for side in ("sync", "taichi"))
-    tasks = "{sync:g} -> {async:g}".format(**result.tasks) if result.tasks else "-"
+    gains = (_spread(result.gain_over(side)) for side in OTHER_SIDES)
+    tasks = "{sync:g} -> {async:g}".format(**result.tasks) if "sync" in result.tasks else "-"
     verdict = "-" if not result.checks else "right" if result.is_correct else "WRONG"
     if result.tasks and (compiles := result.compiles.total()):
         verdict += f", with {compiles} compiles in the timed rounds"
-    print(_ROW.format(result.name, *times, *gains, tasks, verdict), flush=True)
+    print(_ROW.format(result.name, _time(result.seconds["async"]), *gains, tasks, verdict), flush=True)
+
+
+def print_means(workloads):
+    print()
+    for side in OTHER_SIDES:
+        if gains := [gain["median"] for result in workloads if (gain := result.gain_over(side))]:
+            print(f"{side} / async, the geometric mean of {len(gains)}: {geometric_mean(gains):.3g}")
+
+
+def print_shares(workloads, limits):
+    print(f"\nShares of {limits.bytes / 1e9:.0f} GB/s of memory and {limits.operations / 1e9:.0f} GFLOP/s of arithmetic.")
+    print("Over 100% of memory means that fusion, tiling or the caches saved some of the launches' traffic.")
+    for result in workloads:
+        print("{:<13} memory {memory:>5.0%}   arithmetic {arithmetic:>4.0%}".format(result.name, **result.shares))
 
 
 def print_figures(results, settings):
@@ -43,7 +59,7 @@ def print_figures(results, settings):
             if limit is not None:
                 verdict = "not judged" if settings.small else "met" if figure["median"] <= limit else "missed"
                 target = f"at most {limit:g}: {verdict}"
-            print(f"{result.name:<11} {name:<32} {_spread(figure):<28} {target}".rstrip())
+            print(f"{result.name:<13} {name:<32} {_spread(figure):<28} {target}".rstrip())
 
 
 def print_checks(results):
@@ -54,4 +70,4 @@ def print_checks(results):
             for name, check in result.checks.items()
         ]
         if said:
-            print(f"{result.name:<11} {'; '.join(said)}")
+            print(f"{result.name:<13} {'; '.join(said)}")

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+OTHER_SIDES = ("sync", "taichi", "numba")
+
 
 def spread(values):
     """The median between its quartiles, or None of no values."""
@@ -22,10 +24,12 @@ def ratios(series, above, below):
 class Result:
     name: str
     size: int | None = None
-    # For each side: a step's time in each round, a step's tasks, and the compiles of all the rounds.
+    # For each side: a step's time in each round, a step's tasks, and all the rounds' compiles and rebuilt lists.
     seconds: dict = field(default_factory=lambda: defaultdict(list))
     tasks: dict = field(default_factory=dict)
     compiles: Counter = field(default_factory=Counter)
+    lists: Counter = field(default_factory=Counter)
+    shares: dict = field(default_factory=dict)  # of the machine's limits
     figures: dict = field(default_factory=dict)
     checks: dict = field(default_factory=dict)
 
@@ -45,5 +49,5 @@ class Result:
         return spread(ratios(self.seconds, side, "async"))
 
     def as_json(self):
-        gains = {f"{side} / async": self.gain_over(side) for side in ("sync", "taichi")}
+        gains = {f"{side} / async": self.gain_over(side) for side in OTHER_SIDES}
         return vars(self) | {"ratios": gains, "correct": self.is_correct}

@@ -46,6 +46,8 @@ def settle(sides):
 
 
 def turns(names, rounds):
-    """Each name once a round, in every order equally often."""
-    orders = itertools.cycle(itertools.permutations(names))
+    """Each name once a round. Each has every place equally often, going forwards and backwards."""
+    names = list(names)
+    forwards = [names[k:] + names[:k] for k in range(len(names))]
+    orders = itertools.cycle(forwards + [order[::-1] for order in forwards])
     return itertools.chain.from_iterable(itertools.islice(orders, rounds))

@@ -41,7 +41,8 @@ def _first_step(name, settings, cache):
     """The seconds of mpm's set-up and of its first step, and the counts of both."""
     with Side(name, settings.threads, cache) as side:
         settle([side])
-        set_up = side.call(worker.build, str(WORKLOADS / "mpm.py"), settings.small)
+        path = str(WORKLOADS / "mpm.py")
+        set_up = side.call(worker.build, path, worker.size_of(path, settings.small))
         step, _ = side.call(worker.take_steps, 1)
         return set_up, step, side.call(worker.counts)
 

@@ -7,14 +7,15 @@ from pathlib import Path
 
 import numpy as np
 import worker
-from results import Result
+from results import Result, ratios
 from sides import Side, settle, turns
 
-WORKLOADS = Path(__file__).resolve().parents[1] / "workloads"
+_PERF = Path(__file__).resolve().parents[1]
+WORKLOADS, SPARSE, _WITH_NUMBA = _PERF / "workloads", _PERF / "sparse", _PERF / "with_numba"
 _CHECKED_STEPS, _WARM_UP_STEPS = 2, 4
 _TOLERANCE = 1e-4
 _SHORTEST_TURN, _LONGEST_TURN = 0.02, 0.5  # seconds
-_LAUNCH_MICROSECONDS = 0.5
+_LAUNCH_MICROSECONDS, _BLOCKS_RATIO, _TENFOLD_RATIO = 0.5, 2, 1.3
 
 
 def _distance(values, reference):
@@ -35,43 +36,97 @@ def _steps_a_turn(sides):
     return max(1, int(min(_SHORTEST_TURN / min(seconds), _LONGEST_TURN / max(seconds))))
 
 
+@contextlib.contextmanager
+def _started(settings, programs):
+    """`programs` gives each side's name its implementation, its file, and the arguments of that file's `build`."""
+    with contextlib.ExitStack() as stack:
+        sides = {
+            name: stack.enter_context(Side(implementation, settings.threads, settings.cache_of(implementation)))
+            for name, (implementation, *_) in programs.items()
+        }
+        settle(sides.values())
+        for future in [sides[name].ask(worker.build, *program[1:]) for name, program in programs.items()]:
+            future.result()
+        _on_all(sides, worker.take_steps, _CHECKED_STEPS)
+        yield sides
+
+
+def _time(result, sides, settings):
+    _on_all(sides, worker.take_steps, _WARM_UP_STEPS)
+    steps = 1 if settings.small else _steps_a_turn(sides)
+    for side in turns(sides, settings.rounds):
+        settle(sides.values())
+        seconds, counts = sides[side].call(worker.take_steps, steps)
+        result.seconds[side].append(seconds)
+        if counts:
+            result.tasks[side] = counts["tasks_run"] / steps
+            result.compiles[side] += counts["compiles"]
+            result.lists[side] += counts["listgens_run"]
+
+
 @dataclass
 class Workload:
     is_exact: bool = True  # async gives sync's bits: there are no float atomics or reductions
     oracle: Callable | None = None  # gives the result for a size, in Taichi's place
     folder: Path = WORKLOADS
+    keeps_lists: bool = True  # no step after the warm-up rebuilds one
+    most_tasks: int | None = None
 
-    def _check(self, result, sides, size):
-        _on_all(sides, worker.take_steps, _CHECKED_STEPS)
-        values = _on_all(sides, worker.result)
+    def _check(self, result, values):
         result.check("async - sync", _distance(values["async"], values["sync"]), 0 if self.is_exact else _TOLERANCE)
         if self.oracle:
-            exact = self.oracle(size)
+            exact = self.oracle(result.size)
             for name, each in values.items():
                 result.check(f"{name} - float64", _distance(each, exact), None if name == "taichi" else _TOLERANCE)
-        elif "taichi" in values:
-            result.check("async - taichi", _distance(values["async"], values["taichi"]), _TOLERANCE)
+            return
+        for peer in ("taichi", "numba"):
+            if peer in values:
+                result.check(f"async - {peer}", _distance(values["async"], values[peer]), _TOLERANCE)
 
     def __call__(self, name, settings):
-        path = str(self.folder / f"{name}.py")
-        result = Result(name, size=worker.load(path)["SMALL" if settings.small else "SIZE"])
-        with contextlib.ExitStack() as stack:
-            sides = {
-                side: stack.enter_context(Side(side, settings.threads, settings.cache_of(side)))
-                for side in ("async", "sync", *settings.peers)
-            }
-            settle(sides.values())
-            _on_all(sides, worker.build, path, settings.small)
-            self._check(result, sides, result.size)
-            _on_all(sides, worker.take_steps, _WARM_UP_STEPS)
-            steps = 1 if settings.small else _steps_a_turn(sides)
-            for side in turns(sides, settings.rounds):
-                settle(sides.values())
-                seconds, counts = sides[side].call(worker.take_steps, steps)
-                result.seconds[side].append(seconds)
-                if counts:
-                    result.tasks[side] = counts["tasks_run"] / steps
-                    result.compiles[side] += counts["compiles"]
+        path, for_numba = str(self.folder / f"{name}.py"), _WITH_NUMBA / f"{name}.py"
+        result = Result(name, size=worker.size_of(path, settings.small))
+        programs = {side: (side, path, result.size) for side in ("async", "sync", *settings.peers)}
+        if settings.has_numba and for_numba.exists():
+            programs["numba"] = ("numba", str(for_numba), result.size)
+        with _started(settings, programs) as sides:
+            self._check(result, _on_all(sides, worker.result))
+            _time(result, sides, settings)
+        if self.keeps_lists:
+            result.check("lists rebuilt", result.lists["async"], 0)
+        if self.most_tasks:
+            result.check("tasks", result.tasks["async"], self.most_tasks)
+        return result
+
+
+def measure_blocks(name, settings):
+    path = str(SPARSE / "blocks.py")
+    result = Result(name, size=worker.size_of(path, settings.small))
+    programs = {"async": ("async", path, result.size), "dense": ("async", path, result.size, True)}
+    with _started(settings, programs) as sides:
+        result.check("sparse - dense", _distance(*_on_all(sides, worker.result).values()), 0)
+        _time(result, sides, settings)
+    result.add_figure("sparse / dense", ratios(result.seconds, "async", "dense"), _BLOCKS_RATIO)
+    return result
+
+
+@dataclass
+class Tenfold:
+    """A workload beside itself on ten times the cells, where sync gives the result to check against."""
+
+    axes: int
+
+    def __call__(self, name, settings):
+        path = str(WORKLOADS / f"{name.removesuffix('-tenfold')}.py")
+        size = worker.size_of(path, settings.small)
+        result = Result(name, size=round(size * 10 ** (1 / self.axes)))
+        with _started(settings, {"sync": ("sync", path, result.size)}) as sides:
+            expected = sides["sync"].call(worker.result)
+        with _started(settings, {"async": ("async", path, result.size), "usual": ("async", path, size)}) as sides:
+            result.check("async - sync", float(np.mean(sides["async"].call(worker.result) != expected)), 0)
+            _time(result, sides, settings)
+        growth = [each / (result.size / size) ** self.axes for each in ratios(result.seconds, "async", "usual")]
+        result.add_figure("a cell's time, large / usual", growth, _TENFOLD_RATIO)
         return result
 
 

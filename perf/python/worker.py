@@ -1,4 +1,4 @@
-"""What runs in a side's own process: one workload on async Thalweg, sync Thalweg or Taichi."""
+"""What runs in a side's own process: one workload on async Thalweg, sync Thalweg, Taichi or Numba."""
 
 import importlib
 import os
@@ -14,6 +14,9 @@ def start(side, threads, cache):
     """Returns the process's id."""
     with open(os.devnull, "w") as nowhere:  # for Taichi's banner
         os.dup2(nowhere.fileno(), sys.stdout.fileno())
+    if side == "numba":
+        os.environ["NUMBA_NUM_THREADS"] = str(threads)
+        return os.getpid()
     os.environ["THALWEG_THREADS"] = str(threads)  # or one thread would ask for serial loops
     ti = _held.ti = importlib.import_module("taichi" if side == "taichi" else "thalweg")
     options = {"async_mode": False} if side == "sync" else {}
@@ -27,18 +30,27 @@ def load(path):
     return runpy.run_path(path)
 
 
-def build(path, is_small):
+def size_of(path, is_small):
+    return load(path)["SMALL" if is_small else "SIZE"]
+
+
+def _sync():
+    if _held.ti:
+        _held.ti.sync()
+
+
+def build(path, *arguments):
     """Returns the seconds that it took."""
     workload = load(path)
     began = time.perf_counter()
-    _held.step, _held.result = workload["build"](_held.ti, workload["SMALL" if is_small else "SIZE"])
-    _held.ti.sync()
+    _held.step, _held.result = workload["build"](*[_held.ti] * bool(_held.ti), *arguments)
+    _sync()
     return time.perf_counter() - began
 
 
 def counts():
-    """Taichi has none."""
-    return _held.ti.stats() if _held.ti.__name__ == "thalweg" else {}
+    """The peers have none."""
+    return _held.ti.stats() if _held.ti and _held.ti.__name__ == "thalweg" else {}
 
 
 def take_steps(steps):
@@ -47,7 +59,7 @@ def take_steps(steps):
     began = time.perf_counter()
     for _ in range(steps):
         _held.step()
-        _held.ti.sync()
+        _sync()
     seconds = time.perf_counter() - began
     return seconds / steps, {name: count - before[name] for name, count in counts().items()}
 
