@@ -24,6 +24,7 @@ static const char *const bodies[] = {
     "b[i, j + 1] += a[i, j]; b[i - 1, j - 3] += 1",
     "b[i, j] = a[(i * 5 + j) % 24 + I, min(j * j % 97, 95) + J] + i32(is_active(a, i, max(j - 1, J)))",
     "if a[i, j] % 3 == 0 { continue }; b[i, j + 1] = 1 + a[i, j]; b[i, j + 1] *= b[i, j + 1]",
+    "b[i, j] = a[i + a[i, j] % 5 - 2, j + i32(floor(f32(i - 12) * 0.7))] + 3 * a[i - j // 4, j + a[i, j] % 70 - 35]",
 };
 
 typedef struct ending {

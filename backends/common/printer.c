@@ -129,6 +129,7 @@ static const char *call_out(const printer *printer, const ir_inst *inst, const c
 const char *c_expression(const printer *printer, const ir_inst *inst, const char *const *operands, const char *local) {
   if (ir_has(inst, IR_PURE)) return pure_expression(printer, inst, operands);
   if (inst->op == IR_REPORT || inst->op == IR_CALL) return call_out(printer, inst, operands);
+  if (inst->op == IR_PREFETCH) return FORMAT("PREFETCH(%s + %s)", c_pointer(printer, inst->param), operands[0]);
   if (inst->op == IR_OUTPUT)
     return FORMAT("out[%d] = %s", inst->part, to_word(printer, inst->args[0]->type, operands[0]));
   const char *cell = ir_is_field_access(inst) ? FORMAT("%s[%s]", c_pointer(printer, inst->param), operands[0]) : local;
@@ -205,7 +206,7 @@ void print_body(printer *printer) {
   ir_block all = ir_flatten(printer->out->arena, &function->body);
   EACH (each, all) {
     const ir_inst *inst = *each;
-    if (!ir_is_field_access(inst) || declared[inst->param]) continue;
+    if ((!ir_is_field_access(inst) && inst->op != IR_PREFETCH) || declared[inst->param]) continue;
     declared[inst->param] = true;
     const char *type = c_type(function->params.items[inst->param].type);
     print_line(printer, "%s *const %s = (%s *)args[%d];", type, c_pointer(printer, inst->param), type,

@@ -5,7 +5,7 @@
 #include "sfg/lower/lower.h"
 
 static const double GUESSED_TRIPS = 64, BELIEVED_TRIPS = 1 << 16, ROUNDING = 1e-6;
-static const double LANE_MOVE = 0.25, VECTOR_FACTOR = 1.5, MISPREDICTION = 1;
+static const double LANE_MOVE = 0.25, VECTOR_FACTOR = 1.5, MISPREDICTION = 1, GUESS_TEST = 0.75;
 
 typedef struct estimator {
   facts facts;
@@ -26,6 +26,7 @@ static double scalar_time(const ir_inst *inst) {
   case IR_SET:
   case IR_BLOCK:
   case IR_REPORT: return 0;
+  case IR_PREFETCH:
   case IR_LOAD: return 0.2;
   case IR_STORE: return 0.3;
   case IR_ATOMIC: return inst->bits == IR_SCATTERED ? 1 : 5;
@@ -42,9 +43,10 @@ static double own_time(const estimator *self, const ir_inst *inst) {
   double time = scalar_time(inst);
   if (!shapes && inst->op == IR_IF && !inst->args[0]->proved) return MISPREDICTION;
   if (!shapes || !is_varying(shapes, inst) || inst->op == IR_REPORT) return time;
-  if (inst->op == IR_LOAD && form_of(shapes, inst) == FORM_GATHER) return shapes->lanes * (time + LANE_MOVE / 2);
-  if ((inst->op == IR_LOAD || inst->op == IR_STORE) && form_of(shapes, inst) >= FORM_STRIDED &&
-      !goes_by_lane(shapes, inst))
+  access_form form = inst->op == IR_LOAD || inst->op == IR_STORE ? form_of(shapes, inst) : FORM_RUN;
+  if (form == FORM_GATHER) return shapes->lanes * (time + LANE_MOVE / 2);
+  if (form == FORM_LIKELY_RUNS || form == FORM_LIKELY_PAIR) return VECTOR_FACTOR * time + GUESS_TEST;
+  if (form == FORM_STRIDED || form == FORM_WHOLE_CELLS)
     return VECTOR_FACTOR * time * (double)shapes->by_id[inst->args[0]->id].stride;
   bool divides = inst->op == IR_FLOORDIV && inst->args[1]->op != IR_CONST;
   return divides || goes_by_lane(shapes, inst) ? shapes->lanes * (time + LANE_MOVE) : VECTOR_FACTOR * time;

@@ -39,6 +39,7 @@ typedef struct task_entry {
     for (; n; n >>= 1, x *= x) if (n & 1) power *= x; \
     power; })
 #define CALL(routine, ...) ({ u64 output = 0; TW_PRIVATE(routine)(args, (const i64[]){__VA_ARGS__}, &output, host); output; })
+#define PREFETCH __builtin_prefetch
 #define RELAXED __ATOMIC_RELAXED
 #define ORDERED __ATOMIC_SEQ_CST
 #define LOAD_ORDERED(cell) __atomic_load_n(cell, ORDERED)
@@ -158,6 +159,33 @@ SCALAR_LIBRARY(pow, BOTH, "")
     const i32v active = mask; \
     { const i32v mask = active & (c); store(V, a, x); } \
     { const i32v mask = active & ~(c); store(V, b, x); } })
+/* For lanes whose `keys` are probably all the first's or the last's. Idle lanes' keys may be anything. */
+#define AT_ENDS(keys) \
+  const i32 first_key = (keys)[0], last_key = (keys)[LANES - 1]; \
+  const i32v is_first = (keys) == first_key; \
+  const flag is_at_ends = !ANY_BUT(mask, is_first | ((keys) == last_key))
+#define LOAD_LIKELY_PAIR(V, Bits, load, base, at, is_full) ({ \
+    AT_ENDS(at); \
+    V result = {0}; \
+    if (LIKELY(is_at_ends)) { \
+      const __typeof__(*base) early = is_full || ANY((mask & is_first)) ? load(base + first_key) : 0; \
+      const __typeof__(*base) late = is_full || ANY_BUT(mask, is_first) ? load(base + last_key) : 0; \
+      result = SELECT(V, Bits, is_first, SPLAT(V, early), SPLAT(V, late)); \
+    } else \
+      EACH_LANE if (mask[lane]) result[lane] = load(base + at[lane]); \
+    result; })
+#define LOAD_LIKELY_RUNS(V, width, base, at) ({ \
+    const i32v offsets = at, starts = offsets - lane_numbers; \
+    AT_ENDS(starts); \
+    LIKELY(is_at_ends) ? LOAD_EITHER(V, i##width##v, LOAD_MASKED_##width, is_first, base + first_key, base + last_key) \
+                       : GATHER(V, width, 32, base, offsets); })
+#define STORE_LIKELY_RUNS(V, width, base, at, x) ({ \
+    const i32v starts = at - lane_numbers; \
+    const V values = x; \
+    AT_ENDS(starts); \
+    if (!ANY_BUT(SPLAT(i32v, -1), mask & is_first)) STORE_ALL(V, base + first_key, values); \
+    else if (is_at_ends) STORE_EITHER(V, STORE_MASKED_##width, is_first, base + first_key, base + last_key, values); \
+    else EACH_LANE if (mask[lane]) base[at[lane]] = values[lane]; })
 #define BY_LANE(name, T, x) ({ T##v all = x; EACH_LANE all[lane] = name##_##T(all[lane]); all; })
 #define BITS_f32 i32v
 #define BITS_f64 i64v
@@ -180,6 +208,8 @@ SCALAR_LIBRARY(pow, BOTH, "")
 #if !defined(__AVX2__) || !defined(__FMA__) || defined(SANITIZED)
 
 #define ANY(m) ({ i32 any = 0; EACH_LANE any |= m[lane]; any != 0; })
+#define ANY_BUT(m, x) ANY((m & ~(x)))
+#define V_extreme(name, T, sign, a, b) ({ const T##v x = a, y = b; SELECT(T##v, i32v, y sign x, y, x); })
 #define LOAD_MASKED_32 LOAD_LANES
 #define LOAD_MASKED_64 LOAD_LANES
 #define STORE_MASKED_32 STORE_LANES
@@ -209,6 +239,9 @@ SCALAR_LIBRARY(pow, BOTH, "")
 #define V_sqrt(T, x) ({ T##v root; __asm__("vsqrt" PACKED_##T " %1, %0" : "=v"(root) : "v"(x)); root; })
 #define V_fma(T, a, b, c) ({ T##v sum = c; __asm__("vfmadd231" PACKED_##T " %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b)); sum; })
 #define TO_WHOLE(T, mode, x) ({ T##v whole; __asm__(ROUNDING PACKED_##T " $" #mode ", %1, %0" : "=v"(whole) : "v"(x)); whole; })
+#define SIGN_i32 "s"
+#define SIGN_u32 "u"
+#define V_extreme(name, T, sign, a, b) ({ T##v found; __asm__("vp" #name SIGN_##T "d %2, %1, %0" : "=v"(found) : "v"(a), "v"(b)); found; })
 #define V_floor(T, x) TO_WHOLE(T, 9, x)
 #define V_ceil(T, x) TO_WHOLE(T, 10, x)
 /* Adding the last number below a half, away from zero, and cutting off rounds every value rightly. */
@@ -221,6 +254,7 @@ SCALAR_LIBRARY(pow, BOTH, "")
 #define ROUNDING "vrndscale"
 #define MASK_REGISTER(m) ({ u16 bits; __asm__("vpmovd2m %1, %0" : "=k"(bits) : "v"(m)); bits; })
 #define ANY(m) (MASK_REGISTER(m) != 0)
+#define ANY_BUT(m, x) ANY(m & ~(x))
 #define LOAD_MASKED(V, at, width) ({ \
     V loaded; \
     __asm__("vmovdqu" #width " %1, %0%{%2%}%{z%}" : "=v"(loaded) : "m"(MEMORY(V, at)), "Yk"(MASK_REGISTER(mask))); \
@@ -238,6 +272,7 @@ SCALAR_LIBRARY(pow, BOTH, "")
 
 #define ROUNDING "vround"
 #define ANY(m) ({ i32 bits; __asm__("vmovmskps %1, %0" : "=r"(bits) : "x"(m)); bits != 0; })
+#define ANY_BUT(m, x) ({ flag any; __asm__("vtestps %1, %2" : "=@ccnc"(any) : "x"(m), "x"(x)); any; })
 #define MOVE_32 "vpmaskmovd"
 #define MOVE_64 "vpmaskmovq"
 #define LOAD_MASKED(V, at, width) ({ \

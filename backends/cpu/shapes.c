@@ -98,15 +98,18 @@ static bool is_run(const shapes *shapes, const ir_inst *offset) {
 /* Only vectors of 32 bytes or more have quick masked loads, and only those of 64 quick masked stores. */
 access_form form_of(const shapes *shapes, const ir_inst *access) {
   const ir_inst *offset = access->args[0];
+  shape own = shapes->by_id[offset->id];
+  bool loads = access->op == IR_LOAD, is_narrow = ir_type_size(loads ? access->type : ir_written(access)->type) < 4;
+  bool may_guess = own.kind == SHAPE_VARYING && offset->type == IR_I32 && shapes->lanes > 1;
+  if (may_guess && loads && own.drift > 0 && own.drift * shapes->lanes <= 2) return FORM_LIKELY_PAIR;
   if (access->bits == IR_ORDERED) return FORM_BY_LANE;
   if (is_run(shapes, offset)) return FORM_RUN;
   if (offset->op == IR_SELECT && is_run(shapes, offset->args[1]) && is_run(shapes, offset->args[2]))
     return FORM_EITHER_RUN;
   if (shapes->by_id[access->id].cell) return FORM_WHOLE_CELLS;
-  bool loads = access->op == IR_LOAD;
-  if (ir_type_size(loads ? access->type : ir_written(access)->type) < 4 || shapes->vector_bytes < (loads ? 32 : 64))
-    return FORM_BY_LANE;
-  shape own = shapes->by_id[offset->id];
+  if (is_narrow || shapes->vector_bytes < 32) return FORM_BY_LANE;
+  if (may_guess && own.drift > 0.75 && own.drift < 1.25) return FORM_LIKELY_RUNS;
+  if (!loads && shapes->vector_bytes < 64) return FORM_BY_LANE;
   if (own.kind == SHAPE_STRIDED && own.stride > 1 && own.stride <= shapes->lanes / (loads ? 2 : 4)) return FORM_STRIDED;
   return loads && shapes->lanes * ir_type_size(offset->type) <= shapes->vector_bytes ? FORM_GATHER : FORM_BY_LANE;
 }
@@ -150,5 +153,6 @@ shapes shapes_of(arena *arena, const ir_function *function, const ir_inst *sweep
   int64_t length = fixed_length(sweep);
   while (result.lanes > FEWEST_LANES && length % result.lanes && length < 4 * (int64_t)result.lanes) result.lanes /= 2;
   find_cell_stores(arena, &result, function, sweep);
+  guess_drifts(&result, &all);
   return result;
 }

@@ -13,6 +13,7 @@ typedef enum shape_kind {
 typedef struct shape {
   shape_kind kind;
   int64_t stride;
+  double drift; /* a guess at the stride, for a varying value too */
   bool escapes; /* of an instruction with blocks: lanes inside it may leave a varying BLOCK around it */
   /* Of a store that is one of those to all the components of a cell, which are made together at the last one: */
   const ir_block *cell;
@@ -43,12 +44,17 @@ static inline bool is_varying(const shapes *shapes, const ir_inst *inst) {
 /* cell_stores.c */
 void find_cell_stores(arena *arena, shapes *shapes, const ir_function *function, const ir_inst *sweep);
 
+/* drift.c: for the interior's instructions, in order. */
+void guess_drifts(shapes *shapes, const ir_block *all);
+
 /* How a varying load or store is made. */
 typedef enum access_form {
   FORM_RUN,         /* the lanes' elements are side by side */
   FORM_EITHER_RUN,  /* each is in one of two such runs */
   FORM_STRIDED,     /* they are a few elements apart */
   FORM_WHOLE_CELLS, /* likewise, and other stores fill the gaps */
+  FORM_LIKELY_RUNS, /* they are probably in two runs at most, which the code finds out */
+  FORM_LIKELY_PAIR, /* they are probably two elements at most, likewise */
   FORM_GATHER,
   FORM_BY_LANE
 } access_form;

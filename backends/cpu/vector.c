@@ -47,6 +47,8 @@ static const char *choice(const vector_printer *self, ir_type type, const char *
 static const char *binary(const vector_printer *self, ir_op op, ir_type type, const char *a, const char *b) {
   if (ir_ops[op].flags & IR_COMPARES) return FORMAT("CONVERT(i32v, %s %s %s)", a, c_operator(op), b);
   if (c_operator(op)) return FORMAT("%s %s %s", a, c_operator(op), b);
+  if (type == IR_I32 || type == IR_U32)
+    return FORMAT("V_extreme(%s, %s, %s, %s, %s)", ir_ops[op].name, c_type(type), op == IR_MIN ? "<" : ">", a, b);
   const char *takes_b = FORMAT("%s %s %s", b, op == IR_MIN ? "<" : ">", a);
   return choice(self, type, ir_is_float(type) ? FORMAT("(%s) | (%s != %s)", takes_b, a, a) : takes_b, b, a);
 }
@@ -157,7 +159,10 @@ static void print_arm(vector_printer *self, const ir_inst *branch, bool taken) {
   const ir_block *block = taken ? &branch->body : &branch->other;
   LINE("mask = before%d & %s%s;", branch->id, taken ? "" : "~", name_of(self, branch->args[0]));
   if (!block->count) return;
-  LINE(!taken && branch->args[0]->proved ? "if (!LIKELY(!ANY(mask))) {" : "if (ANY(mask)) {");
+  if (!taken && branch->args[0]->proved)
+    LINE("if (!LIKELY(!ANY_BUT(before%d, %s))) {", branch->id, name_of(self, branch->args[0]));
+  else
+    LINE("if (ANY(mask)) {");
   self->is_full = false;
   print_region(self, block, FORMAT("%s%d_%d", taken ? "taken" : "other", branch->id, self->printer.copy));
 }

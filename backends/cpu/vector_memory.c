@@ -105,6 +105,19 @@ static void print_gather(vector_printer *self, const transfer *own) {
        vector_of(self, offset), gather);
 }
 
+static void print_guess(vector_printer *self, const transfer *own, bool is_pair) {
+  const char *offsets = vector_of(self, own->inst->args[0]);
+  if (is_pair)
+    LINE("const %s %s = LOAD_LIKELY_PAIR(%s, %s, %s, %s, %s, %d);", own->vector, own->name, own->vector, own->bits,
+         own->inst->bits == IR_ORDERED ? "LOAD_ORDERED" : "*", own->base, offsets, self->is_full);
+  else if (own->inst->op == IR_LOAD)
+    LINE("const %s %s = LOAD_LIKELY_RUNS(%s, %d, %s, %s);", own->vector, own->name, own->vector, own->width, own->base,
+         offsets);
+  else
+    LINE("STORE_LIKELY_RUNS(%s, %d, %s, %s, %s);", own->vector, own->width, own->base, offsets,
+         vector_of(self, ir_written(own->inst)));
+}
+
 void print_vector_access(vector_printer *self, const ir_inst *access) {
   ir_type type = access->op == IR_LOAD ? access->type : ir_written(access)->type;
   transfer own = {access,
@@ -125,6 +138,8 @@ void print_vector_access(vector_printer *self, const ir_inst *access) {
   case FORM_WHOLE_CELLS:
     if (self->shapes.by_id[access->id].ends_cell) print_whole_cells(self, &own, cell);
     break;
+  case FORM_LIKELY_RUNS: print_guess(self, &own, false); break;
+  case FORM_LIKELY_PAIR: print_guess(self, &own, true); break;
   default: print_gather(self, &own);
   }
 }

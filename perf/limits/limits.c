@@ -34,7 +34,8 @@ static double multiply_and_add(float *kept) {
     for (int turn = 0; turn < TURNS; turn++)
 #pragma GCC unroll 12
       for (int k = 0; k < CHAINS; k++) chains[k] = chains[k] * 0.5F + 1;
-    for (int k = 0; k < CHAINS; k++) memcpy(&kept[CELLS / 2 + (own - kept + k) * VECTOR_BYTES], &chains[k], VECTOR_BYTES);
+    for (int k = 0; k < CHAINS; k++)
+      memcpy(&kept[CELLS / 2 + (own - kept + k) * VECTOR_BYTES], &chains[k], VECTOR_BYTES);
   }
   return 2.0 * CHAINS * TURNS * VECTOR_BYTES / sizeof(float) * omp_get_max_threads() / (omp_get_wtime() - began);
 }

@@ -23,7 +23,9 @@ def draw(results):
         for side, colour in _COLOURS.items():
             if gain := result.gain_over(side):
                 left, right = sorted((_x(1), _x(gain["median"])))
-                bars.append(f'<rect x="{left}" y="{y}" width="{right - left:.1f}" height="{_BAR - 1}" fill="{colour}"/>')
+                bars.append(
+                    f'<rect x="{left}" y="{y}" width="{right - left:.1f}" height="{_BAR - 1}" fill="{colour}"/>'
+                )
                 bars.append(_text(right + 4, y + _BAR - 2, f"{gain['median']:.3g}"))
                 y += _BAR
         y += _GAP

@@ -39,7 +39,10 @@ DEMANDS = {
     "mpm": lambda n: (10 * (29 * (n / 2) ** 2 + 13 * n**2), 10 * (420 * (n / 2) ** 2 + n**2)),
     "mpm_sparse": lambda n: (10 * (29 + 13 / 4) * (n / 2) ** 2, 10 * 420 * (n / 2) ** 2),
     "advect": lambda n: (12 * 8 * _ring(n), 12 * 45 * _ring(n)),
-    "multigrid": lambda n: (2 * (28 * _levels(n)[0] + 180 * _levels(n)[1]), 2 * (40 * _levels(n)[0] + 210 * _levels(n)[1])),
+    "multigrid": lambda n: (
+        2 * (28 * _levels(n)[0] + 180 * _levels(n)[1]),
+        2 * (40 * _levels(n)[0] + 210 * _levels(n)[1]),
+    ),
     "cloth": lambda n: (100 * 33 * n**2, 100 * 90 * n**2),
     "nbody": lambda n: (18 * n, 17 * n**2),
 }

@@ -45,7 +45,9 @@ def print_means(workloads):
 
 
 def print_shares(workloads, limits):
-    print(f"\nShares of {limits.bytes / 1e9:.0f} GB/s of memory and {limits.operations / 1e9:.0f} GFLOP/s of arithmetic.")
+    print(
+        f"\nShares of {limits.bytes / 1e9:.0f} GB/s of memory and {limits.operations / 1e9:.0f} GFLOP/s of arithmetic."
+    )
     print("Over 100% of memory means that fusion, tiling or the caches saved some of the launches' traffic.")
     for result in workloads:
         print("{:<13} memory {memory:>5.0%}   arithmetic {arithmetic:>4.0%}".format(result.name, **result.shares))

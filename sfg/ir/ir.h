@@ -110,7 +110,8 @@ enum {
                                        may run in place of `body` */                                                   \
   X(OUTPUT, "output", 1, IR_EFFECT) /* sets word `part` of the call's outputs */                                       \
   X(CALL, "call", -1, IR_EFFECT) /* runs routine `part`, whose box is the operands, and gives its output as an i32 */  \
-  X(REPORT, "report", -1, IR_EFFECT) /* hands its operands to the host, for site `part` */
+  X(PREFETCH, "prefetch", 1, IR_EFFECT) /* a hint that this element of field `param` will soon be used */              \
+  X(REPORT, "report", -1, IR_EFFECT)    /* hands its operands to the host, for site `part` */
 
 typedef enum ir_op {
 #define IR_ENUMERATE(op, name, operands, flags) IR_##op,
@@ -213,7 +214,7 @@ static inline bool ir_touches_field(const ir_inst *inst) {
   return (inst->op >= IR_LOAD && inst->op <= IR_COLLECT) || ir_is_loop_over_field(inst);
 }
 static inline bool ir_names_param(const ir_inst *inst) {
-  return (inst->op >= IR_PARAM && inst->op <= IR_END) || ir_touches_field(inst);
+  return (inst->op >= IR_PARAM && inst->op <= IR_END) || ir_touches_field(inst) || inst->op == IR_PREFETCH;
 }
 /* NULL unless the parameter is a sparse field. */
 static inline const ir_layout *ir_sparse_layout(const ir_function *function, int param) {

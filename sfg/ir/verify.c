@@ -180,6 +180,10 @@ static void check_statement(const verifier *verifier, const ir_inst *inst) {
   case IR_PRINT: check_format(verifier, inst, inst->arg_count); break;
   case IR_ASSERT: check_assert(verifier, inst); break;
   case IR_RETURN: check_return(verifier, inst); break;
+  case IR_PREFETCH:
+    checked_param(verifier, true);
+    require(verifier, is_index(inst->args[0]->type), "has an offset that is neither i32 nor i64");
+    break;
   case IR_OUTPUT: require(verifier, is_number(inst->args[0]->type) && inst->part >= 0, "sets no number"); break;
   default: break;
   }

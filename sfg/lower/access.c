@@ -91,7 +91,7 @@ ir_inst *emit_offset(lowering *self, const ir_inst *access) {
 static ir_inst *emit_unchecked(lowering *self, const ir_inst *access) {
   ir_builder *builder = &self->copier.builder;
   if (ir_is_local_access(access)) return ir_copy(&self->copier, access);
-  if (!ir_is_field_access(access) || layout_of(self, access)->structure) return lower_cell(self, access);
+  if (!ir_is_field_access(access)) return lower_cell(self, access);
   ir_inst *value = ir_writes(access) ? ir_mapped(&self->copier, ir_written(access)) : NULL, *result;
   if (self->accumulators[access->id]) {
     value = ir_cast(builder, self->accumulators[access->id]->type, value);
@@ -110,6 +110,7 @@ static ir_inst *emit_unchecked(lowering *self, const ir_inst *access) {
 ir_inst *lower_access(lowering *self, const ir_inst *access) {
   ir_builder *builder = &self->copier.builder;
   if (self->tile && self->tile->reaches && self->tile->reaches[access->id]) return lower_reach(self, access);
+  if (ir_is_field_access(access) && layout_of(self, access)->structure) return lower_sparse_value(self, access);
   ir_inst *inside = emit_range_check(self, access);
   if (!inside) return emit_unchecked(self, access);
   ir_inst *result = access->type == IR_VOID || self->accumulators[access->id]

@@ -208,7 +208,12 @@ def main(implementation, example, frames, out, start=None):
     if example in ("algorithm/marching_squares", "algorithm/mgpcg_advanced"):
         time.perf_counter = time.time = lambda: 0.0
     text = without_random(path.read_text()) if "oit_renderer" in example else path.read_text()
-    linecache.cache[str(path)] = (len(text), None, text.splitlines(keepends=True), str(path))  # kernels are read from it
+    linecache.cache[str(path)] = (
+        len(text),
+        None,
+        text.splitlines(keepends=True),
+        str(path),
+    )  # kernels are read from it
     random.seed(0)
     np.random.seed(0)
     sys.argv = [str(path)]

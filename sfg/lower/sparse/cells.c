@@ -132,30 +132,73 @@ ir_inst *emit_guarded(lowering *self, const ir_inst *access, ir_inst *offset, ir
   return result ? ir_get(builder, result, NULL) : inst;
 }
 
-static ir_inst *emit_value_access(lowering *self, const ir_inst *access, const point *where) {
-  tables own = tables_for(self, access->param);
-  const ir_layout *layout = ir_sparse_layout(self->task, access->param);
-  int64_t shape[TW_MAX_AXES];
-  ir_block_shape(layout, shape);
-  ir_inst *offset = emit_index_cast(own.builder, offset_type(layout), find_position(&own, ir_node_of(layout), where));
-  for (int axis = 0; axis < TW_MAX_AXES; axis++)
-    if (shape[axis] > 1)
-      offset = emit_scaled(own.builder, offset, shape[axis], emit_remainder(own.builder, where->at[axis], shape[axis]));
-  return emit_guarded(self, access, emit_with(own.builder, IR_ADD, offset, access->part * layout->component_stride),
-                      offset);
-}
-
-ir_inst *lower_cell(lowering *self, const ir_inst *inst) {
+/* A cell that may be out of range gives way to one in range, which is safe to look up. */
+static point point_of(lowering *self, const ir_inst *inst, bool may_miss) {
   ir_builder *builder = &self->copier.builder;
   const ir_layout *layout = ir_sparse_layout(self->task, inst->param);
-  if (!layout) return inst->op == IR_ACTIVE ? ir_constant(builder, IR_BOOL, 1) : NULL;
   point where = {0};
   for (int k = 0; k < layout->axes; k++) {
     ir_inst *index = ir_cast(builder, IR_I32, ir_mapped(&self->copier, inst->args[k]));
-    where.at[ir_tree_axis(layout, k)] = emit_with(builder, IR_SUB, index, layout->axis[k].begin);
+    index = emit_with(builder, IR_SUB, index, layout->axis[k].begin);
+    if (may_miss && !index_in_range(&self->facts, inst, k))
+      index = ir_cast(builder, IR_I32,
+                      emit_with(builder, IR_MIN, ir_cast(builder, IR_U32, index), layout->axis[k].extent - 1));
+    where.at[ir_tree_axis(layout, k)] = index;
     where.extent[ir_tree_axis(layout, k)] = layout->axis[k].extent;
   }
-  if (ir_is_field_access(inst)) return emit_value_access(self, inst, &where);
+  return where;
+}
+
+static ir_inst *offset_in_block(lowering *self, const ir_layout *layout, ir_inst *position, const point *where) {
+  ir_builder *builder = &self->copier.builder;
+  int64_t shape[TW_MAX_AXES];
+  ir_block_shape(layout, shape);
+  ir_inst *offset = emit_index_cast(builder, offset_type(layout), position);
+  for (int axis = 0; axis < TW_MAX_AXES; axis++)
+    if (shape[axis] > 1)
+      offset = emit_scaled(builder, offset, shape[axis], emit_remainder(builder, where->at[axis], shape[axis]));
+  return offset;
+}
+
+/* No branch surrounds the look-up, so accesses to one cell, or to its neighbours, share what they can of it. */
+static ir_inst *find_anywhere(lowering *self, const ir_inst *access) {
+  tables own = tables_for(self, access->param);
+  const ir_layout *layout = ir_sparse_layout(self->task, access->param);
+  ir_inst *is_inside = emit_range_check(self, access);
+  if (is_inside) {
+    ir_block *before = enter_unless(own.builder, is_inside);
+    emit_report(self, access);
+    ir_enter(own.builder, before);
+  }
+  point where = point_of(self, access, is_inside);
+  ir_inst *position = find_position(&own, ir_node_of(layout), &where);
+  if (is_inside) position = ir_select(own.builder, is_inside, position, emit_i32(own.builder, 0));
+  return offset_in_block(self, layout, position, &where);
+}
+
+static ir_inst *find_near_first(lowering *self, const ir_inst *access) {
+  ir_builder *builder = &self->copier.builder;
+  const ir_layout *layout = ir_sparse_layout(self->task, access->param);
+  point where = point_of(self, access, false);
+  ir_inst *is_near, *position = choose_neighbour(self, &where, &is_near);
+  ir_inst *offset = ir_local(builder, offset_type(layout), 0, "offset");
+  ir_set(builder, offset, NULL, offset_in_block(self, layout, position, &where));
+  ir_block *before = enter_unless(builder, is_near);
+  ir_set(builder, offset, NULL, find_anywhere(self, access));
+  ir_enter(builder, before);
+  return ir_get(builder, offset, NULL);
+}
+
+ir_inst *lower_sparse_value(lowering *self, const ir_inst *access) {
+  ir_inst *offset = (is_likely_near(self, access) ? find_near_first : find_anywhere)(self, access);
+  int64_t plane = access->part * ir_sparse_layout(self->task, access->param)->component_stride;
+  return emit_guarded(self, access, emit_with(&self->copier.builder, IR_ADD, offset, plane), offset);
+}
+
+ir_inst *lower_cell(lowering *self, const ir_inst *inst) {
+  const ir_layout *layout = ir_sparse_layout(self->task, inst->param);
+  if (!layout) return inst->op == IR_ACTIVE ? ir_constant(&self->copier.builder, IR_BOOL, 1) : NULL;
+  point where = point_of(self, inst, false);
   if (inst->op == IR_APPEND) return emit_append(self, inst, &where);
   if (inst->op == IR_ACTIVATE) emit_activation(self, inst, &where);
   if (inst->op == IR_DEACTIVATE) emit_call(self, inst, &where);

@@ -267,3 +267,13 @@ ir_inst *lower_reach(lowering *self, const ir_inst *inst) {
   ir_inst *offset = emit_offset_in_tile(self, own, inst->part * own->layout->component_stride);
   return emit_guarded(self, inst, offset, own->splits ? emit_offset_in_tile(self, own, 0) : own->bases[0]);
 }
+
+ir_inst *emit_row_across(lowering *self, const ir_inst *inst) {
+  const reach *own = self->tile->reaches[inst->id];
+  int last = self->tile->layout->axes - 1;
+  if (!own || !own->splits) return NULL;
+  for (int k = 0; k < own->layout->axes; k++)
+    if (own->axis[k].is_split && own->axis[k].loop_axis == last) return NULL;
+  self->tile->inside[last] = emit_i32(&self->copier.builder, 0);
+  return emit_offset_in_tile(self, own, inst->part * own->layout->component_stride);
+}

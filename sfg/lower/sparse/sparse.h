@@ -12,6 +12,7 @@ typedef struct tile {
   ir_inst *number[TW_MAX_AXES], *inside[TW_MAX_AXES]; /* which tile, and which cell of it */
   ir_inst *last_word;                                 /* of its item */
   struct reach **reaches;                             /* by the task's ids */
+  struct neighbours *neighbours;                      /* NULL if no access uses them */
 } tile;
 
 /* ---- cells.c ---- */
@@ -21,7 +22,9 @@ void study_trees(lowering *self);
 void add_tree_views(const lowering *self, ir_function *function);
 tables tables_for(lowering *self, int param);
 
-/* Anything that names a cell of a sparse field, or that asks about any field's structure. The cell is in range. */
+/* A load, store or atomic, with its range check. */
+ir_inst *lower_sparse_value(lowering *self, const ir_inst *access);
+/* Anything that changes or asks about a field's structure. The cell is in range. */
 ir_inst *lower_cell(lowering *self, const ir_inst *inst);
 /* A LIST or a COLLECT. */
 void lower_upkeep(lowering *self, const ir_inst *inst);
@@ -39,6 +42,8 @@ void study_tiles(lowering *self);
 /* The begin and end of each of those axes. */
 void emit_tile_range(lowering *self, ir_inst **bounds);
 void lower_tile_loop(lowering *self);
+/* Whether each tile is one block, and the instruction accesses a field that has the same blocks. */
+bool shares_blocks(const lowering *self, const ir_inst *inst);
 
 /* ---- reach.c: accesses that follow the loop's indices, and so stay within a few blocks for a whole tile ---- */
 
@@ -46,5 +51,23 @@ void lower_tile_loop(lowering *self);
 void start_reaches(lowering *self);
 /* Lowers one that has a reach, with its range check. */
 ir_inst *lower_reach(lowering *self, const ir_inst *inst);
+/* The offset of an access for the first cell of the current row, if its reach leaves its block on another axis; or
+ * NULL. */
+ir_inst *emit_row_across(lowering *self, const ir_inst *inst);
+
+/* ---- neighbours.c: loads that no reach serves, but that may well fall in the tile or a block next to it ---- */
+
+/* Looks those blocks up here, at the start of a tile. */
+void start_neighbours(lowering *self);
+bool is_likely_near(const lowering *self, const ir_inst *inst);
+/* Gives the position of a point's block, which means something only where `*is_near`. That implies it is in range. */
+ir_inst *choose_neighbour(lowering *self, const point *where, ir_inst **is_near);
+
+/* ---- prefetch.c ---- */
+
+/* The position of a tile further down the list, or NULL if tiles are long enough to need none. */
+ir_inst *look_ahead(lowering *self, ir_inst *item, ir_inst *end);
+/* Before a row, asks for what the same row of that tile will use. */
+void prefetch_row(lowering *self, ir_inst *ahead);
 
 #endif

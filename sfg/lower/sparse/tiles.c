@@ -1,5 +1,6 @@
 /* A loop over a sparse field, as a loop over its list's tiles and the cells in each. */
 #include "sfg/lower/sparse/sparse.h"
+#include "sfg/offload/sparse.h"
 
 /* A tile with more cells may be shared between threads, along its first axis. */
 enum { LARGE_TILE = 4096 };
@@ -20,6 +21,13 @@ void study_tiles(lowering *self) {
   }
   self->interface->axes = 1 + (cells > LARGE_TILE);
   self->interface->cells = cells > LARGE_TILE ? cells / own->size[0] : cells;
+}
+
+bool shares_blocks(const lowering *self, const ir_inst *inst) {
+  if (!ir_is_field_access(inst) || !in_one_tree(self->task, inst->param, self->loop->param)) return false;
+  const ir_layout *layout = ir_sparse_layout(self->task, inst->param), *listed = self->tile->layout;
+  const ir_node *node = ir_node_of(listed);
+  return node->axis < 0 && !node->snapshot.count && layout->node == listed->node && ir_same_indices(layout, listed);
 }
 
 void emit_tile_range(lowering *self, ir_inst **bounds) {
@@ -82,14 +90,18 @@ void lower_tile_loop(lowering *self) {
   ir_builder *builder = &self->copier.builder;
   int last = self->tile->layout->axes - 1;
   ir_inst *item, *inside, *bounds[4];
-  enter_for(builder, emit_chunk_bound(self, 0, IR_I32), emit_chunk_bound(self, 1, IR_I32), &item);
+  ir_inst *begin = emit_chunk_bound(self, 0, IR_I32), *end = emit_chunk_bound(self, 1, IR_I32);
+  enter_for(builder, begin, end, &item);
   read_item(self, item);
+  ir_inst *ahead = look_ahead(self, item, end);
   start_reaches(self);
+  start_neighbours(self);
   builder->position = self->loop->position;
   for (int axis = 0; bound_axis(self, axis, bounds), axis < last; axis++) {
     enter_for(builder, bounds[0], bounds[1], &inside);
     set_index(self, axis, inside);
   }
+  if (ahead) prefetch_row(self, ahead);
   ir_inst *sweep = ir_emit(builder, IR_SWEEP, IR_VOID, 4, (ir_inst *[]){bounds[0], bounds[1], bounds[0], bounds[1]});
   for (int side = 0; side < 2; side++) {
     ir_enter(builder, side ? &sweep->other : &sweep->body);
