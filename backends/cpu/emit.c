@@ -16,10 +16,12 @@ typedef struct emitter {
   ir_block updates; /* of accumulators, in vector code */
 } emitter;
 
-static void print_interior(emitter *self, const ir_inst *sweep, const char *start, const char *stop) {
+static void print_interior(emitter *self, const ir_inst *sweep, const char *stop) {
   printer *printer = &self->vector.printer;
   const char *index = c_name(printer, sweep);
-  print_line(printer, "for (%s; %s < %s; %s += %d) {", start, index, stop, index, self->vector.shapes.lanes);
+  int lanes = self->vector.shapes.lanes;
+  print_line(printer, "for (i64 start = %s, passed = 0; %s < %s; %s += %d, passed += %d) {", index, index, stop, index,
+             lanes, lanes);
   if (self->vector.shapes.lanes > 1)
     print_vector_iteration(&self->vector, sweep, NULL);
   else
@@ -36,7 +38,7 @@ static void print_masked_interior(emitter *self, const ir_inst *sweep) {
              VECTORS_WORTH_ALIGNING * lanes / 4, lanes - 1, index);
   print_line(printer, "if (!count) {");
   print_line(printer, "count = (stop - %s) & %d;", index, lanes - 1);
-  print_interior(self, sweep, "", "stop - count");
+  print_interior(self, sweep, "stop - count");
   print_line(printer, "if (!count) break;");
   print_line(printer, "}");
   print_vector_iteration(&self->vector, sweep, "count");
@@ -51,8 +53,8 @@ static void print_sweep(emitter *self, const ir_inst *sweep) {
   const char *type = c_type(sweep->args[0]->type), *index = c_name(printer, sweep);
   const char *end = c_name(printer, sweep->args[1]);
   if (fixed_length(sweep) && fixed_length(sweep) % lanes == 0) {
-    print_interior(self, sweep,
-                   arena_printf(printer->out->arena, "%s %s = %s", type, index, c_name(printer, sweep->args[0])), end);
+    print_line(printer, "%s %s = %s;", type, index, c_name(printer, sweep->args[0]));
+    print_interior(self, sweep, end);
     return;
   }
   print_line(printer, "%s first = %s, stop = %s;", type, c_name(printer, sweep->args[2]),
@@ -67,7 +69,7 @@ static void print_sweep(emitter *self, const ir_inst *sweep) {
   if (self->has_masked_ends)
     print_masked_interior(self, sweep);
   else
-    print_interior(self, sweep, "", "stop");
+    print_interior(self, sweep, "stop");
   print_line(printer, "if (%s == %s) break;", index, end);
   print_line(printer, "}");
   print_block(printer, &sweep->body);

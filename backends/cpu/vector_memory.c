@@ -4,6 +4,8 @@
 #define FORMAT(...) arena_printf(self->printer.out->arena, __VA_ARGS__)
 #define LINE(...) print_line(&self->printer, __VA_ARGS__)
 
+enum { DEEPEST_OFFSET = 8 };
+
 /* One access, spelled. */
 typedef struct transfer {
   const ir_inst *inst;
@@ -11,7 +13,19 @@ typedef struct transfer {
   int width, lanes;
 } transfer;
 
+/* What an i32 that is not varying was in the loop's first vector, or NULL if that takes too long to say. */
+static const char *at_start(const vector_printer *self, const ir_inst *value, int depth) {
+  if (self->shapes.by_id[value->id].kind == SHAPE_UNIFORM) return c_name(&self->printer, value);
+  if (value->op == IR_INDEX) return "(i32)start";
+  if (depth == DEEPEST_OFFSET || (value->op != IR_ADD && value->op != IR_SUB && value->op != IR_MUL)) return NULL;
+  const char *a = at_start(self, value->args[0], depth + 1), *b = at_start(self, value->args[1], depth + 1);
+  return a && b ? FORMAT("(%s %s %s)", a, c_operator(value->op), b) : NULL;
+}
+
+/* As i32s wrap, a compiler would work out each address anew, and not see that it only moves on. */
 static const char *address_of(const vector_printer *self, const transfer *own, const ir_inst *offset) {
+  const char *first = self->is_full && offset->type == IR_I32 ? at_start(self, offset, 0) : NULL;
+  if (first) return FORMAT("%s + %s + %d * passed", own->base, first, (int)self->shapes.by_id[offset->id].stride);
   return FORMAT("%s + %s", own->base, c_name(&self->printer, offset));
 }
 
@@ -26,8 +40,8 @@ static void print_run(vector_printer *self, const transfer *own) {
 
 static void print_either_run(vector_printer *self, const transfer *own) {
   ir_inst *const *choice = own->inst->args[0]->args;
-  const char *runs = FORMAT("MASKED_%d, %s, %s, %s", own->width, vector_of(self, choice[0]),
-                            address_of(self, own, choice[1]), address_of(self, own, choice[2]));
+  const char *runs = FORMAT("MASKED_%d, %s, %s + %s, %s + %s", own->width, vector_of(self, choice[0]), own->base,
+                            c_name(&self->printer, choice[1]), own->base, c_name(&self->printer, choice[2]));
   if (own->inst->op == IR_LOAD)
     LINE("const %s %s = LOAD_EITHER(%s, %s, LOAD_%s);", own->vector, own->name, own->vector, own->bits, runs);
   else
