@@ -12,7 +12,7 @@ from setuptools.errors import CompileError, ExecError, PlatformError
 
 FOLDERS = ["include", "sfg", "backends", "runtime", "frontend/python/extension"]
 # As in mk/library.mk.
-FLAGS = "-std=gnu11 -D_GNU_SOURCE -Wno-missing-field-initializers -fvisibility=hidden -ffp-contract=off".split()
+FLAGS = ["-std=gnu11", "-D_GNU_SOURCE", "-Wno-missing-field-initializers", "-fvisibility=hidden", "-ffp-contract=off"]
 LIBRARIES = ["hwloc", "xxhash", "pthread", "dl", "m"]
 # The package that has each header: on Debian and Ubuntu, and on Fedora.
 HEADERS = {

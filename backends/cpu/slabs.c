@@ -1,5 +1,6 @@
 /* One band or seam of a chain being executed, as calls of its members' code. */
 #include "backends/cpu/slabs.h"
+
 #include <string.h>
 
 typedef struct runner {
@@ -9,8 +10,8 @@ typedef struct runner {
 } runner;
 
 int slabs_output_words(const step *step) {
-  int words = 0;
-  for (int k = 0; k < step->chain->members.count; k++) words += output_words(&step->members[k]);
+  int words = output_words(step->members);
+  for (int k = 1; k < step->chain->members.count; k++) words += output_words(&step->members[k]);
   return words;
 }
 
@@ -34,6 +35,7 @@ static int all_argument_words(const step *step) {
 void slabs_run(const execution *whole, int piece, ir_word *outputs) {
   const step *step = whole->step;
   int count = step->chain->members.count;
+  if (count < 1) return;
   execution members[count];
   ir_word *totals[count], args[all_argument_words(step)], *next_args = args;
   for (int k = 0; k < count; k++) {

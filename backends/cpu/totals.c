@@ -2,11 +2,13 @@
 #include "backends/cpu/totals.h"
 #include "sfg/ir/evaluate.h"
 
+#include <string.h>
+
 /* As an offset: there is nothing to combine. */
 static const ir_word NOWHERE = UINT64_MAX;
 
 void totals_clear(const cpu_task *task, ir_word *totals) {
-  for (int word = 0; word < 2 * task->interface.reductions.count; word++) totals[word] = NOWHERE;
+  memset(totals, UINT8_MAX, 2 * sizeof *totals * (size_t)task->interface.reductions.count);
 }
 
 void totals_add(const cpu_task *task, ir_word *totals, const ir_word *outputs) {

@@ -15,8 +15,8 @@ typedef struct vector_printer {
 /* Declares the vector types, at the start of a function. */
 void print_vector_types(vector_printer *self);
 
-/* The statements for one vector of iterations, from the sweep's counter on: all lanes, or else the first `count`. For all
- * lanes, the loop around has two i64s: the counter's `start`, and the iterations that have `passed` since. */
+/* The statements for one vector of iterations, from the sweep's counter on: all lanes, or else the first `count`. For
+ * all lanes, the loop around has two i64s: the counter's `start`, and the iterations that have `passed` since. */
 void print_vector_iteration(vector_printer *self, const ir_inst *sweep, const char *count);
 
 /* An accumulator has lanes beside its scalar. Prints its LOCAL, a SET to its identity or its GET, for both. */

@@ -27,6 +27,7 @@ from pathlib import Path
 import numpy as np
 
 DRAWING = "arrows circle circles clear line lines rect set_image text triangle triangles"
+PAINTING = "arc fill_preserve paint set_line_width set_source_rgb set_source_rgba stroke"
 KEYS = "BACKSPACE DOWN ESCAPE EXIT LEFT LMB MOTION MOVE PRESS RELEASE RETURN RIGHT RMB SHIFT SPACE UP"
 
 MOST_CELLS = 1 << 25  # of a field that is saved; a sparse one may be too large for any array
@@ -152,9 +153,7 @@ def stub_imaging():
     cv2 = sys.modules["cv2"] = plain(INTER_AREA=0, INTER_CUBIC=0, COLOR_BGR2RGB=0, DIST_L2=0)
     cv2.imread = cv2.resize = cv2.cvtColor = cv2.Canny = cv2.GaussianBlur = lambda *_, **__: picture
     cv2.distanceTransform = lambda *_: distances
-    canvas = plain(
-        **dict.fromkeys("arc fill_preserve paint set_line_width set_source_rgb set_source_rgba stroke".split(), nothing)
-    )
+    canvas = plain(**dict.fromkeys(PAINTING.split(), nothing))
     surface = plain(get_data=lambda: bytes(120 * 160 * 4))
     sys.modules["cairo"] = plain(FORMAT_RGB24=0, ImageSurface=lambda *_: surface, Context=lambda _: canvas)
     pyplot = plain(tight_layout=nothing, axis=nothing, imshow=nothing, show=nothing)

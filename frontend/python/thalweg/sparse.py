@@ -108,7 +108,7 @@ def list_at(field: Any, key: Any) -> List | None:
     return List(place, indices) if place.parent()._kind == "dynamic" and len(indices) == len(place.shape) - 1 else None
 
 
-def rescale_index(a: Any, b: Any, I: Any) -> Any:  # noqa: E741
+def rescale_index(a: Any, b: Any, I: Any) -> Any:
     """The index in b of the place that I has in a. Each is a field or an SNode, and offsets play no part."""
     for each in (a, b):
         if not isinstance(getattr(each, "snode", each), SNode):

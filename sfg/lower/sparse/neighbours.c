@@ -55,7 +55,7 @@ void start_neighbours(lowering *self) {
   own->is_user = is_user;
   tables tree = tables_for(self, self->loop->param);
   ir_builder *builder = tree.builder;
-  ir_inst *numbers[MOST_AXES][3];
+  ir_inst *numbers[MOST_AXES][3] = {0};
   for (int axis = 0; axis < tile->layout->axes; axis++) {
     ir_inst *middle = numbers[axis][1] = tile->number[axis];
     numbers[axis][0] = emit_with(builder, IR_MAX, emit_with(builder, IR_SUB, middle, 1), 0);
