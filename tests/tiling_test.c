@@ -49,11 +49,15 @@ static void write_point(author *self, const char *field, int row) {
   SAY(self, "]");
 }
 
+/* Adds to one cell, once or as a small loop's sum. */
 static void write_source(author *self) {
   int row = roll(self->dice, self->size[0] - 1);
+  bool sums = chance(self->dice, 50);
+  SAY(self, "%s", sums ? "parallel n in 0..5 { " : "");
   write_point(self, "to", row);
   SAY(self, " += s + ");
   write_point(self, "from", row + roll(self->dice, 2));
+  SAY(self, "%s", sums ? " * n }" : "");
 }
 
 /* Copies between the first two rows, or along all rows between the last axis's ends. */
@@ -168,6 +172,23 @@ ARENA_TEST(tiled_chains_agree_with_the_interpreter) {
   assert_true(tiled > 50 * (seeds.end - seeds.first));
 }
 
+static void a_sweep_sees_the_small_sum_before_it(void **state) {
+  (void)state;
+  tw_options options = options_of(MODE_ASYNC);
+  options.tile_bytes = 200;
+  options.disabled_passes = TW_PASS_FUSION;
+  rig rig = rig_open(options, "field a: i32[200]\nfield b: i32[200]\n"
+                              "kernel main() {\n"
+                              "  parallel i in a { a[i] += 1 }\n"
+                              "  parallel n in 0..4 { a[100] += n }\n"
+                              "  parallel i in 1..200 { b[i] = a[i - 1] }\n"
+                              "}");
+  launch(rig, "main", NULL, 0);
+  expect_values(field_named(rig, "b"), "0 1*100 7 1*98");
+  assert_int_equal(stats_of(rig).tasks_tiled, 3);
+  rig_close(rig);
+}
+
 /* ---- What the cost model decides ---- */
 
 static uint64_t tiled_of_eight(const char *shape, const char *index, int tile_bytes, const char *note) {
@@ -203,6 +224,7 @@ static void only_what_pays_is_tiled(void **state) {
 
 int main(void) {
   const struct CMUnitTest tests[] = {cmocka_unit_test(tiled_chains_agree_with_the_interpreter),
+                                     cmocka_unit_test(a_sweep_sees_the_small_sum_before_it),
                                      cmocka_unit_test(only_what_pays_is_tiled)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -15,14 +15,19 @@ int slabs_output_words(const step *step) {
   return words;
 }
 
+/* A member that is not cut delivers its reductions at once, since a later member may use their cells. */
 static void run_slab(void *user, int number, const int64_t bounds[2 * TILED_AXES]) {
   const runner *self = user;
   const execution *member = &self->members[number];
   int64_t box[2 * TW_MAX_AXES];
+  const struct tile_axis *place = self->chain->members.items[number].axis;
   memcpy(box, member->range, sizeof box);
   for (int word = 0; word < 2 * TILED_AXES; word++)
-    if (self->chain->members.items[number].axis[word / 2].is_cut) box[word] = bounds[word];
+    if (place[word / 2].is_cut) box[word] = bounds[word];
   execution_run_box(member, box, self->totals[number]);
+  if (place[0].is_cut) return;
+  totals_deliver(member->task, member->args, self->totals[number], 1, 0);
+  totals_clear(member->task, self->totals[number]);
 }
 
 static int all_argument_words(const step *step) {
