@@ -105,6 +105,30 @@ def test_trees_can_be_dropped_and_destroyed(mode):
         y[1]
 
 
+def test_a_kernel_deactivates_the_trees_that_it_names(mode):
+    builder, x = ti.FieldsBuilder(), ti.field(ti.i32)
+    node = builder.pointer(ti.i, 4)
+    node.place(x)
+
+    @ti.kernel
+    def clear(target: ti.template()):
+        target.deactivate_all()
+
+    @ti.kernel
+    def clear_if(wanted: int):
+        if wanted:
+            node.deactivate_all()
+
+    clear(builder)
+    x[1] = 1
+    clear(builder)
+    assert x[1] == 0
+    with pytest.raises(ti.TaichiSyntaxError, match="cannot deactivate all trees"):
+        clear(ti.root)
+    with pytest.raises(ti.TaichiSyntaxError, match="inside a loop or a branch"):
+        clear_if(1)
+
+
 def test_a_saved_module_declares_its_nodes(reference):
     x, node = blocked(capacity=3)
 

@@ -58,7 +58,7 @@ class Mask(Storage):
 _allocated: weakref.WeakKeyDictionary[SNode, Program] = weakref.WeakKeyDictionary()
 
 
-def sparse_trees() -> list[SNode]:
+def _sparse_trees() -> list[SNode]:
     return [top for top, owner in _allocated.items() if owner is program.running()]
 
 
@@ -182,12 +182,16 @@ class SNode:
         return own + [node for child in self._children for node in child._masked_nodes()]
 
     def deactivate_all(self) -> None:
-        """Deactivates every cell of this node and of those below it."""
+        """Deactivates every cell of this node and of those below it. ti.root stands for all trees, a builder's too."""
+        if self is root and active.writer:
+            # The kernel would know only of the trees that were in use when it was first called.
+            raise TaichiSyntaxError("a kernel cannot deactivate all trees; call deactivate_all on each, or on the host")
         if self._kind in ("root", "dense", "place"):
-            below = [top for top in sparse_trees() if top._above is self] if self._above is None else self._children
-            for child in below:
+            for child in _sparse_trees() if self is root else self._children:
                 child.deactivate_all()
         elif active.writer:
+            if active.writer.depth:
+                raise TaichiSyntaxError("deactivate_all cannot be inside a loop or a branch; there, use ti.deactivate")
             active.writer.emit(f"deactivate_all({self._mask()._parameter('node').name})")
         elif self._top()._is_allocated and self._places():
             self._mask()._bind("deactivate_all", "", "deactivate_all(x)", ()).launch(self._mask()._handle)

@@ -9,7 +9,7 @@ from .compound import Struct
 from .dtypes import i32, u1
 from .errors import TaichiIndexError, TaichiTypeError
 from .scalar import Expr
-from .snode import SNode, sparse_trees
+from .snode import SNode, root
 from .storage import flat_index
 from .writer import current
 
@@ -120,5 +120,4 @@ def rescale_index(a: Any, b: Any, I: Any) -> Any:
 
 
 def deactivate_all_snodes() -> None:
-    for top in sparse_trees():
-        top.deactivate_all()
+    root.deactivate_all()

@@ -100,6 +100,16 @@ def deactivating_everything(ti):
     return emptied, *kept, visited(ti, top, 2), y
 
 
+@gives([0, 0, 0, 0])
+def the_root_deactivates_a_builders_trees_too(ti):
+    builder, x = ti.FieldsBuilder(), ti.field(int)
+    builder.pointer(ti.i, 4).place(x)
+    builder.finalize()
+    x[1] = 1
+    ti.root.deactivate_all()
+    return x
+
+
 @gives([[0, 1, 2], [[0] * 4, [10, 0, 0, 0], [20, 21, 0, 0]], [0, 1, 3], [0, 0, 2]])
 def lists(ti):
     x = ti.field(int)
