@@ -189,6 +189,23 @@ static void a_sweep_sees_the_small_sum_before_it(void **state) {
   rig_close(rig);
 }
 
+/* The divisor might be zero, so the code scatters, though each launch names one cell. */
+static void a_sum_into_a_quotients_cell_is_not_tiled(void **state) {
+  (void)state;
+  tw_options options = options_of(MODE_ASYNC);
+  options.tile_bytes = 200;
+  options.disabled_passes = TW_PASS_FUSION;
+  rig rig = rig_open(options, "field a: i32[200]\nfield sums: i32[3]\n"
+                              "kernel main(step: i32, every: i32) {\n"
+                              "  parallel i in a { a[i] += 1 }\n"
+                              "  parallel i in a { sums[step // every] += a[i] }\n"
+                              "}");
+  launch(rig, "main", ARGS(tw_arg_i32(7), tw_arg_i32(5)));
+  expect_values(field_named(rig, "sums"), "0 200 0");
+  assert_int_equal(stats_of(rig).tasks_tiled, 0);
+  rig_close(rig);
+}
+
 /* ---- What the cost model decides ---- */
 
 static uint64_t tiled_of_eight(const char *shape, const char *index, int tile_bytes, const char *note) {
@@ -223,8 +240,8 @@ static void only_what_pays_is_tiled(void **state) {
 }
 
 int main(void) {
-  const struct CMUnitTest tests[] = {cmocka_unit_test(tiled_chains_agree_with_the_interpreter),
-                                     cmocka_unit_test(a_sweep_sees_the_small_sum_before_it),
-                                     cmocka_unit_test(only_what_pays_is_tiled)};
+  const struct CMUnitTest tests[] = {
+      cmocka_unit_test(tiled_chains_agree_with_the_interpreter), cmocka_unit_test(a_sweep_sees_the_small_sum_before_it),
+      cmocka_unit_test(a_sum_into_a_quotients_cell_is_not_tiled), cmocka_unit_test(only_what_pays_is_tiled)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

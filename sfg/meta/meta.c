@@ -4,7 +4,7 @@
 #include "sfg/meta/killing.h"
 #include "sfg/meta/masks.h"
 
-enum { MAX_FOOTPRINTS = 12, CLAMPS_FOLLOWED = 4 };
+enum { MAX_FOOTPRINTS = 12, CLAMPS_FOLLOWED = 4, WIDEST_STENCIL = 128 };
 
 typedef struct analysis {
   arena *arena, *scratch;
@@ -57,6 +57,20 @@ static bool fills_box(const analysis *self, const ir_inst *access) {
   return true;
 }
 
+/* Bounds a form less the loop's index on `axis`, where its other terms are small, as an inner loop's index is. */
+static bool bound_the_rest(const analysis *self, const linear *form, int axis, interval *rest) {
+  __int128 low = form->constant, high = low;
+  for (const struct linear_term *term = form->terms; term < form->terms + form->count; term++) {
+    if (term->atom->op == IR_INDEX && term->atom->target == self->meta->loop && term->atom->part == axis) continue;
+    interval range = fact_of(&self->facts, term->atom)->range;
+    low += (__int128)term->factor * (term->factor > 0 ? range.low : range.high);
+    high += (__int128)term->factor * (term->factor > 0 ? range.high : range.low);
+  }
+  if (high - low > WIDEST_STENCIL || low < INT64_MIN || high > INT64_MAX) return false;
+  *rest = (interval){(int64_t)low, (int64_t)high};
+  return true;
+}
+
 /* Bounds `value` less the loop's index on `axis`, and returns whether the value follows that index. */
 static bool find_offset(const analysis *self, const ir_inst *value, int axis, int depth, interval *offset) {
   const fact *known = fact_of(&self->facts, value);
@@ -68,10 +82,8 @@ static bool find_offset(const analysis *self, const ir_inst *value, int axis, in
     *offset = (interval){pick(a.low, b.low), pick(a.high, b.high)};
     return follows;
   }
-  if (known->exact && known->form.count == 1 && linear_factor(&known->form, self->meta->loop, axis) == 1) {
-    *offset = (interval){known->form.constant, known->form.constant};
-    return true;
-  }
+  if (known->exact && linear_factor(&known->form, self->meta->loop, axis) == 1)
+    if (bound_the_rest(self, &known->form, axis, offset)) return true;
   const box *range = &self->meta->range;
   if (__builtin_sub_overflow(known->range.low, range->axis[axis].end - 1, &offset->low)) offset->low = INT64_MIN;
   if (__builtin_sub_overflow(known->range.high, range->axis[axis].begin, &offset->high)) offset->high = INT64_MAX;

@@ -182,7 +182,8 @@ static bool is_invariant(const facts *facts, const ir_inst *inst) {
   if (!ir_has(inst, IR_PURE) || inst->op == IR_INDEX || inst->op == IR_CHUNK) return false;
   for (int k = 0; k < inst->arg_count; k++)
     if (!fact_of(facts, inst->args[k])->invariant) return false;
-  return !ir_is_division(inst) || cannot_fault(facts, inst);
+  /* Code is made without what a launch knows, and TaskMeta must see every scatter that the code has. */
+  return !ir_is_division(inst) || (cannot_fault(facts, inst) && (!facts->known || inst->args[1]->op == IR_CONST));
 }
 
 void facts_add(facts *facts, const ir_inst *inst) {
