@@ -172,3 +172,25 @@ def test_misuse_is_named(reference):
         ti.root.dense(ti.i, 2).dynamic(ti.i, 4)
     with pytest.raises(ti.TaichiRuntimeError, match="must be positive"):
         ti.root.pointer(ti.i, 2, capacity=0)
+
+
+def test_misuse_of_lists_is_named(reference):
+    rows, columns, pairs = ti.field(ti.i32), ti.field(ti.i32), ti.field(ti.i32)
+    ti.root.dense(ti.i, 2).dynamic(ti.j, 4).place(rows)
+    ti.root.dense(ti.j, 2).dynamic(ti.i, 4).place(columns)
+    ti.root.dense(ti.i, 2).dynamic(ti.j, 4).dense(ti.k, 2).place(pairs)
+
+    @ti.kernel
+    def store():
+        rows[0] = 1
+
+    @ti.kernel
+    def push(node: ti.template()):
+        ti.append(node, 0, 1)
+
+    with pytest.raises(ti.TaichiIndexError, match="rows has 2 axes, but is indexed with 1"):
+        store()
+    with pytest.raises(ti.TaichiTypeError, match="axis to come after"):
+        push(columns.parent())
+    with pytest.raises(ti.TaichiTypeError, match="no node below it"):
+        push(pairs.parent(2))

@@ -123,8 +123,8 @@ class SNode:
         given = {name: operator.index(value) for name, value in options.items() if value is not None}
         if min(given.values(), default=1) < 1:
             raise TaichiRuntimeError("a capacity or a chunk's size must be positive")
-        if kind == "dynamic" and (len(axes) != 1 or axes[0].number <= max(self._extents(), default=-1)):
-            raise TaichiRuntimeError("a dynamic node needs one axis, which comes after those of the nodes above it")
+        if kind == "dynamic" and (len(axes) != 1 or axes[0].number in self._extents()):
+            raise TaichiRuntimeError("a dynamic node needs one axis, which no node above it has")
         node = SNode(self, dict(sorted((axis.number, size) for axis, size in zip(axes, sizes))))
         node._kind, node._options = kind, given
         return node

@@ -25,6 +25,13 @@ def _node(node: Any, what: str, kinds: tuple[str, ...]) -> SNode:
     return node
 
 
+def _list_node(node: Any, what: str) -> SNode:
+    found = _node(node, what, ("dynamic",))
+    if max(found._extents()) not in found._sizes:
+        raise TaichiTypeError(f"ti.{what} needs the dynamic node's axis to come after those of the nodes above it")
+    return found
+
+
 def _call(what: str, node: SNode, indices: Any, *counts: int) -> str:
     given = flat_index(indices)
     if len(given) not in counts:
@@ -59,7 +66,7 @@ def deactivate(node: Any, indices: Any) -> None:
 
 
 def length(node: Any, indices: Any) -> Any:
-    node = _node(node, "length", ("dynamic",))
+    node = _list_node(node, "length")
     return _value(i32, _call("length", node, indices, len(node.shape) - 1))
 
 
@@ -71,10 +78,12 @@ def _numbers_in(value: Any) -> list[Any]:
 
 def append(node: Any, indices: Any, val: Any) -> Any:
     """`val` has a number for each component of the node's fields. Gives the list's length before."""
-    node = _node(node, "append", ("dynamic",))
+    node = _list_node(node, "append")
     places, numbers = node._places(), _numbers_in(val)
     sizes = [place._components() for place in places]
-    if len(numbers) != sum(sizes) or places != node._children:
+    if places != node._children:
+        raise TaichiTypeError("ti.append takes a dynamic node that holds its fields directly, with no node below it")
+    if len(numbers) != sum(sizes):
         raise TaichiTypeError(f"a cell of the list holds {sum(sizes)} numbers, but {len(numbers)} are appended")
     position = _value(i32, _call("append", node, indices, len(node.shape) - 1))
     with current().braces(f"if {position.text} < {node.shape[-1]}"):
@@ -87,7 +96,7 @@ def append(node: Any, indices: Any, val: Any) -> Any:
 
 
 class List:
-    """What `x[i]` gives, where the last axis of x is a dynamic node's."""
+    """What `x[i]` is in `x[i].append(v)` and its kin, where the last axis of x is a dynamic node's."""
 
     def __init__(self, place: SNode, indices: list[Any]) -> None:
         self._node = place.parent()

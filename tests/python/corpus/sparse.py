@@ -136,6 +136,20 @@ def lists(ti):
     return *pushed, places, sizes
 
 
+@gives([[[0, 2], [0, 2], [0, 2], [0, 0]], [[3, 0], [3, 0], [0, 0], [0, 0]]])
+def a_dynamic_node_on_the_first_axis(ti):
+    x = ti.field(int)
+    columns = ti.root.pointer(ti.j, 2).dynamic(ti.i, 4, chunk_size=2)
+    columns.place(x)
+    x[2, 1] = 1
+    x.fill(2)
+    before = x.to_numpy()
+    columns.parent().deactivate_all()
+    x[1, 0] = 1
+    x.fill(3)
+    return before, x
+
+
 @gives([[[1.0, 2.0], [3.0, 4.0], [0.0, 0.0]], [5, 6, 0], 22, [[7, 8], [9, 9]]])
 def lists_of_structs_and_vectors(ti):
     item = ti.types.struct(at=ti.types.vector(2, float), tag=int)

@@ -69,16 +69,24 @@ def _name(frame: Frame, node: ast.Name) -> Any:
 
 @handles(ast.Attribute)
 def _attribute(frame: Frame, node: ast.Attribute) -> Any:
-    whole = frame.visit(node.value)
-    if isinstance(whole, Field) and node.attr in ("append", "length", "deactivate"):
+    is_of_lists = node.attr in ("append", "length", "deactivate")
+    if is_of_lists and isinstance(node.value, ast.Subscript):
+        whole = _item(frame, node.value, may_be_list=True)
+    else:
+        whole = frame.visit(node.value)
+    if is_of_lists and isinstance(whole, Field):
         whole = list_at(whole, ()) or whole
     return getattr(whole, frame.mangled(node.attr))
 
 
 @handles(ast.Subscript)
 def _subscript(frame: Frame, node: ast.Subscript) -> Any:
+    return _item(frame, node, may_be_list=False)
+
+
+def _item(frame: Frame, node: ast.Subscript, may_be_list: bool) -> Any:
     whole, key = frame.visit(node.value), frame.value(node.slice)
-    if isinstance(whole, Field) and (found := list_at(whole, key)):
+    if may_be_list and isinstance(whole, Field) and (found := list_at(whole, key)):
         return found
     if isinstance(whole, (Cells, StructField)):
         return whole._cell(key, getattr(node.value, "id", getattr(node.value, "attr", "x")))
