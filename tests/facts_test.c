@@ -29,7 +29,11 @@ static ir_inst *add_operation(ir_builder *builder, dice *dice, const ir_block *v
   ir_op op = PICK(dice, binary);
   ir_inst *result = chance(dice, 80) ? ir_binary(builder, op, a, b) : ir_binary(builder, op, b, a);
   if (result->type != IR_BOOL) return result;
-  return chance(dice, 50) ? ir_select(builder, result, a, b) : ir_cast(builder, a->type, result);
+  if (chance(dice, 35)) return ir_cast(builder, a->type, result);
+  /* Some of these are a minimum or a maximum, and some miss by one or by a wrap. */
+  if (chance(dice, 50)) a = ir_with_constant(builder, IR_ADD, a, (ir_word)roll_between(dice, -2, 2));
+  if (chance(dice, 30)) b = ir_with_constant(builder, IR_ADD, b, (ir_word)roll_between(dice, -2, 2));
+  return chance(dice, 50) ? ir_select(builder, result, a, b) : ir_select(builder, result, b, a);
 }
 
 /* It prints every value, so that none is dead. */

@@ -1,6 +1,7 @@
 /* TaskMeta: inputs, footprints, owners and the scalars that decide them. */
 #include "sfg/meta/meta.h"
 
+#include "sfg/ir/evaluate.h"
 #include "tests/support/check.h"
 #include "tests/support/model.h"
 #include <inttypes.h>
@@ -125,6 +126,16 @@ ARENA_TEST(footprints_have_a_kind_a_box_and_an_offset) {
       {"y[i] = x[(i + 1) % 8]", "x", "R[0..8]@1%8"},
       {"y[i] = x[(i + 14) % 8] + x[i]", "x", "R[0..8]@-2..0%8"},
       {"y[i] = x[(i + 1) & 5]", "x", "R[0..6]"},
+      {"y[i] = x[i - 1 if i > 0 else 0]", "x", "R[0..7]@-1..0"},
+      {"var k = i + 1; if k >= 8 { k = 7 }; y[i] = x[k]", "x", "R[1..8]@0..1"},
+      {"y[i] = x[select(i < 7, i + 1, i)]", "x", "R[0..8]@0..1"},
+      {"y[i] = x[i - 1 if i != 0 else 7]", "x", "R[0..8]@-1%8"},
+      {"var k = i + 2; if k < 0 { k += 8 }; if k >= 2 * n { k -= 2 * n }; y[i] = x[k]", "x", "R[0..8]@2%8"},
+      {"y[i] = x[abs(i - 2)]", "x", "R[0..6]@-2..2"},
+      {"y[i] = x[7 - abs(6 - i)]", "x", "R[1..8]@-1..1"},
+      {"y[i] = x[i if i != 3 else 6]", "x", "R[0..8]@0..3"},
+      {"y[i] = x[i if c[i] > 0 else 0]", "x", "R[0..8]"},
+      {"y[i] = x[i if i + 0x7ffffffc > 0 else 0]", "x", "R[0..8]"},
       {"y[i] = x[3]", "x", "R[3..4]"},
       {"y[i] = big[i // 3 + (i % 3) * 10]", "big", "R[0..23]"},
       {"y[i] = big[i32(u8(i + 250))]", "big", "R[0..100]"},
@@ -191,6 +202,53 @@ ARENA_TEST(footprints_past_the_cap_merge_into_a_may_write) {
   for (int cell = 0; cell < 100; cell += 2) assert_true(box_set_covers(arena, &written, &(box){1, {{cell, cell + 1}}}));
 }
 
+/* An index of i, whose choices and mirrors fall at random places. */
+static const char *random_index(arena *arena, dice *dice, int depth) {
+  static const char *const tests[] = {"<", "<=", "==", "!=", ">", ">="};
+  if (!depth)
+    return arena_printf(arena, "(%d * i + %d)", chance(dice, 80) ? 1 : roll_between(dice, -2, 3),
+                        roll_between(dice, -4, 4));
+  const char *a = random_index(arena, dice, depth - 1), *b = random_index(arena, dice, roll(dice, depth));
+  int wall = roll_between(dice, -3, 24);
+  switch (roll(dice, 4)) {
+  case 0: return arena_printf(arena, "(%d - abs(%s - %d))", wall, a, wall);
+  case 1: return arena_printf(arena, "%s(%s, %d - %s)", chance(dice, 50) ? "min" : "max", a, 2 * wall, b);
+  case 2:
+    return arena_printf(arena, "(%s if %s %s %d else %s + %d)", a, a, PICK(dice, tests), wall, a,
+                        20 * roll_between(dice, -2, 2));
+  default:
+    return arena_printf(arena, "select(%s %s %d, %s, %d)", b, PICK(dice, tests), wall, a,
+                        wall + roll_between(dice, -1, 1));
+  }
+}
+
+static int64_t index_at(const ir_inst *value, int64_t i) {
+  if (value->op == IR_INDEX || value->op == IR_CONST) return value->op == IR_INDEX ? i : (int64_t)value->bits;
+  ir_word operands[3];
+  for (int k = 0; k < value->arg_count; k++) operands[k] = (ir_word)index_at(value->args[k], i);
+  return (int64_t)ir_evaluate(value->op, value->type, value->args[0]->type, operands);
+}
+
+ARENA_TEST(an_offset_holds_in_every_iteration) {
+  int found = 0, wrapped = 0;
+  for (uint64_t seed = 0; seed < 1500; seed++, arena_reset(arena)) {
+    const char *index = random_index(arena, &(dice){seed}, 1 + (int)(seed % 2));
+    task_list list = window_of(arena, arena_printf(arena, "parallel i in 0..20 { big[%s] = 1 }", index), false);
+    const state_use *use = use_of(arena, &list, "big");
+    const footprint *access = use->footprints.items;
+    if (!use->footprints.count || !access->offset_axes) continue;
+    found++;
+    wrapped += access->period[0] != 0;
+    const ir_block *body = &list.tasks.items[0].meta->loop->body;
+    for (int i = 0; i < 20; i++) {
+      int64_t past = index_at(body->items[body->count - 1]->args[0], i) - i - access->offset[0].low;
+      if (access->period[0]) past = (past % access->period[0] + access->period[0]) % access->period[0];
+      if (past < 0 || past > access->offset[0].high - access->offset[0].low) FAIL("%s is elsewhere at %d", index, i);
+    }
+  }
+  assert_true(found > 500 && wrapped > 50);
+}
+
 ARENA_TEST(boxes_cover_only_what_they_hold_between_them) {
   const box square = {2, {{0, 40}, {0, 40}}};
   const box left = {2, {{0, 40}, {0, 25}}}, right = {2, {{-5, 40}, {25, 40}}};
@@ -254,6 +312,7 @@ int main(void) {
       cmocka_unit_test(only_an_update_of_shared_cells_whose_old_value_is_unused_is_a_reduction),
       cmocka_unit_test(a_scalar_that_is_not_known_widens_footprints),
       cmocka_unit_test(footprints_past_the_cap_merge_into_a_may_write),
+      cmocka_unit_test(an_offset_holds_in_every_iteration),
       cmocka_unit_test(boxes_cover_only_what_they_hold_between_them),
       cmocka_unit_test(a_scalar_decides_when_a_range_or_an_index_depends_on_it),
       cmocka_unit_test(a_kernel_is_cut_at_its_parallel_loops),

@@ -39,6 +39,7 @@ ARENA_TEST(accesses_that_are_barely_in_range_are_proved) {
       "parallel i in 1..7 { x[i] = x[i - 1] + x[i + 1] }",
       "parallel i in x { z += x[min(i + 1, 7)] + x[max(i - 1, 0)] + x[(i + n) % 8] }",
       "parallel i in 1..end(a, 0) - 1 { z += a[i - 1] + a[i + 1] }",
+      "parallel i in x { var k = i + 1; if k >= 8 { k = 7 }; z += x[k] + x[i - 1 if i > 0 else 0] }",
       "parallel i, j in m { m[i, j] = 1 }",
       "var v: i32x4; v[n & 3] = 1; z = v[n % 3] // (1 + (n & 7))",
   };
@@ -52,6 +53,23 @@ ARENA_TEST(accesses_that_are_barely_in_range_are_proved) {
         FAIL("%s: a %s is not proved", bodies[row], ir_ops[inst->op].name);
     }
   }
+}
+
+static bool keeps_a_branch(arena *arena, const char *body) {
+  model model = queued(arena, body);
+  ir_block all = ir_flatten(arena, &model.window.tasks.items[model.window.tasks.count - 1].function->body);
+  EACH (inst, all)
+    if ((*inst)->op == IR_IF) return true;
+  return false;
+}
+
+ARENA_TEST(only_a_harmless_branch_becomes_selects) {
+  assert_false(keeps_a_branch(arena, "parallel i in x { var k = i - n; if k < 0 { k += 8 }; x[i] = k }"));
+  assert_false(keeps_a_branch(arena, "parallel i in x { x[i] = 1 if i < n else (2 if i == n else i) }"));
+  assert_true(keeps_a_branch(arena, "parallel i in x { x[i] = 8 // i if i > 0 else 0 }"));
+  assert_true(keeps_a_branch(arena, "parallel i in x { x[i] = a[i] if i < 6 else 0 }"));
+  assert_true(keeps_a_branch(arena, "parallel i in x { var v: i32x3; if i < 3 { v[i] = 1 }; x[i] = v[0] }"));
+  assert_true(keeps_a_branch(arena, "var seen = 0; parallel i in x { if i == n { seen = 1 }; x[i] = seen }"));
 }
 
 typedef struct long_loop {
@@ -87,6 +105,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(accesses_that_are_barely_out_of_range_fault),
       cmocka_unit_test(accesses_that_are_barely_in_range_are_proved),
+      cmocka_unit_test(only_a_harmless_branch_becomes_selects),
       cmocka_unit_test(an_axis_too_long_for_its_index_is_refused),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);

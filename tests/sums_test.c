@@ -9,6 +9,15 @@ static const char source[] =
     "kernel total() -> f32 { var s: f32 = 0; parallel i, j in x { s += x[i, j] }; return s }\n"
     "kernel uneven() -> f32 { var s: f32 = 0; parallel i in 0..4096 { for j in i..i + 4096 { s += x[i, j - i] } }; "
     "return s }\n"
+    "field slots: f32[4]\n"
+    "field turn: i32[2]\n"
+    "kernel loaded() -> f32 { turn[0] = 1; slots[1] = 0; parallel i, j in x { slots[turn[0]] += x[i, j] }; return "
+    "slots[1] }\n"
+    "kernel divided() -> f32 {\n"
+    "  turn[0] = 7; turn[1] = 3; slots[2] = 0\n"
+    "  parallel i, j in x { slots[turn[0] // turn[1]] += x[i, j] }\n"
+    "  return slots[2]\n"
+    "}\n"
     "kernel shifted() -> f32 {\n"
     "  parallel i, j in y { y[i, j] = x[i, j] }\n"
     "  var s: f32 = 0\n"
@@ -23,7 +32,7 @@ static float result_of(rig rig, const char *kernel) {
 }
 
 static void sixteen_million_floats_add_up_closely_and_the_same_each_time(void **state) {
-  static const char *const kernels[] = {"total", "uneven", "shifted"};
+  static const char *const kernels[] = {"total", "uneven", "shifted", "loaded", "divided"};
   tw_options options = options_of(mode_of(state));
   options.threads = 3;
   options.unbound = true;

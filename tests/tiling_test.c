@@ -17,12 +17,37 @@ typedef struct author {
 
 #define SAY(self, ...) text_printf(&(self)->out, __VA_ARGS__)
 
+/* Each takes an index, and the first and the last that there are. */
+static const char spellings[] =
+    "func wrap_if(at: i32, low: i32, high: i32) -> i32 {\n"
+    "  var x = at; if x < low { x += high - low + 1 }; if x > high { x -= high - low + 1 }; return x\n"
+    "}\n"
+    "func wrap_choice(x: i32, low: i32, high: i32) -> i32 {\n"
+    "  return x + high - low + 1 if x < low else (x if x <= high else x - high + low - 1)\n"
+    "}\n"
+    "func clamp_if(at: i32, low: i32, high: i32) -> i32 {\n"
+    "  var x = at; if x < low { x = low } else if x >= high + 1 { x = high }; return x\n"
+    "}\n"
+    "func clamp_choice(x: i32, low: i32, high: i32) -> i32 { return x if low <= x and x <= high else select(x < low, "
+    "low, high) }\n"
+    "func clamp_select(x: i32, low: i32, high: i32) -> i32 { return select(x > low, select(x < high, x, high), low) }\n"
+    "func mirror_abs(x: i32, low: i32, high: i32) -> i32 { return high - abs(high - low - abs(x - low)) }\n"
+    "func mirror_if(at: i32, low: i32, high: i32) -> i32 {\n"
+    "  var x = at; if x < low { x = 2 * low - 1 - x }; if x > high { x = 2 * high + 1 - x }; return x\n"
+    "}\n";
+
 static void write_index(author *self, int axis, int margin) {
   int shift = roll_between(self->dice, -2, 2), begin = self->begin[axis], size = self->size[axis];
   char index = (char)('i' + axis);
+  static const char *const wraps[] = {"wrap_if", "wrap_choice"};
+  static const char *const walls[] = {"clamp_if", "clamp_choice", "clamp_select", "mirror_abs", "mirror_if"};
+  bool is_wrapped = axis ? chance(self->dice, 4) : self->wraps;
   if (abs(shift) <= margin)
     SAY(self, "%c + %d", index, shift);
-  else if (axis ? chance(self->dice, 4) : self->wraps)
+  else if (chance(self->dice, 60))
+    SAY(self, "%s(%c + %d, %d, %d)", is_wrapped ? PICK(self->dice, wraps) : PICK(self->dice, walls), index, shift,
+        begin, begin + size - 1);
+  else if (is_wrapped)
     SAY(self, "(%c + %d) %% %d + %d", index, shift - begin + size * roll(self->dice, 2), size, begin);
   else if (chance(self->dice, 3))
     SAY(self, "%d - %c", 2 * begin + size - 1, index);
@@ -71,10 +96,15 @@ static void write_wall(author *self) {
 
 static void write_sweep(author *self, bool sums) {
   int margin = roll(self->dice, 3);
-  SAY(self, "parallel %.*s in ", 3 * self->axes - 2, "i, j, k");
+  bool has_inner_loop = self->axes > 1 && chance(self->dice, 25);
+  SAY(self, "parallel %.*s in ", 3 * (self->axes - has_inner_loop) - 2, "i, j, k");
   for (int axis = 0; axis < self->axes; axis++) {
     int cut = axis || chance(self->dice, 80) ? 0 : roll(self->dice, self->size[0] / 2);
-    SAY(self, "%s%d..%d", axis ? ", " : "", self->begin[axis] + margin + cut,
+    if (has_inner_loop && axis == self->axes - 1)
+      SAY(self, " { for %c in ", 'i' + axis);
+    else if (axis)
+      SAY(self, ", ");
+    SAY(self, "%d..%d", self->begin[axis] + margin + cut,
         self->begin[axis] + self->size[axis] - margin - roll(self->dice, 2));
   }
   SAY(self, " { ");
@@ -87,7 +117,7 @@ static void write_sweep(author *self, bool sums) {
     SAY(self, " + %d * ", roll_between(self->dice, 2, 9));
     write_cell(self, "from", margin);
   }
-  SAY(self, " }");
+  SAY(self, "%s", has_inner_loop ? " } }" : " }");
 }
 
 static const char *write_module(author *self) {
@@ -104,7 +134,7 @@ static const char *write_module(author *self) {
     for (int axis = 0; axis < self->axes; axis++) SAY(self, "%s%d", axis ? ", " : "] offset(", self->begin[axis]);
     SAY(self, ")\n");
   }
-  SAY(self, "field total: i32\n");
+  SAY(self, "field total: i32\n%s", spellings);
   for (int kernel = 0; kernel < KERNELS; kernel++) {
     SAY(self, "kernel k%d(to: i32[%.*s], from: i32[%.*s], s: i32) { ", kernel, self->axes - 1, ",,", self->axes - 1,
         ",,");
@@ -189,7 +219,7 @@ static void a_sweep_sees_the_small_sum_before_it(void **state) {
   rig_close(rig);
 }
 
-/* The divisor might be zero, so the code scatters, though each launch names one cell. */
+/* The divisor might be zero, so the code may scatter, though each launch names one cell. */
 static void a_sum_into_a_quotients_cell_is_not_tiled(void **state) {
   (void)state;
   tw_options options = options_of(MODE_ASYNC);
@@ -208,13 +238,14 @@ static void a_sum_into_a_quotients_cell_is_not_tiled(void **state) {
 
 /* ---- What the cost model decides ---- */
 
-static uint64_t tiled_of_eight(const char *shape, const char *index, int tile_bytes, const char *note) {
-  char source[512], *explanation;
+static uint64_t tiled_with_loops(const char *shape, const char *loops, const char *index, int tile_bytes,
+                                 const char *note) {
+  char source[2048], *explanation;
   snprintf(source, sizeof source,
-           "field a: f32[%s]\nfield b: f32[%s]\n"
-           "kernel step(to: f32[,], from: f32[,]) { parallel i, j in to { to[i, j] = from[%s, j] + from[i, j] + 1 } }\n"
+           "field a: f32[%s]\nfield b: f32[%s]\n%s"
+           "kernel step(to: f32[,], from: f32[,]) { %s { to[i, j] = from[%s, j] + from[i, j] + 1 } } }\n"
            "program main() { for k in 0..4 { step(b, a); step(a, b) } }",
-           shape, shape, index);
+           shape, shape, spellings, loops, index);
   rig rig = rig_open((tw_options){sizeof(tw_options), "cpu", .threads = 2, .tile_bytes = tile_bytes}, source);
   launch(rig, "main", NULL, 0);
   assert_ok(tw_explain(rig.context, TW_FORMAT_TEXT, &explanation));
@@ -230,6 +261,26 @@ static uint64_t tiled_of_eight(const char *shape, const char *index, int tile_by
   return stats.tasks_tiled;
 }
 
+static uint64_t tiled_of_eight(const char *shape, const char *index, int tile_bytes, const char *note) {
+  return tiled_with_loops(shape, "parallel i, j in to { if true", index, tile_bytes, note);
+}
+
+static void every_spelling_of_a_wall_is_tiled(void **state) {
+  (void)state;
+  static const char *const indices[] = {"wrap_if(i - 1, 0, 511)",    "wrap_choice(i + 2, 0, 511)",
+                                        "clamp_if(i + 1, 0, 511)",   "clamp_select(i - 2, 0, 511)",
+                                        "mirror_abs(i + 1, 0, 511)", "mirror_if(i - 2, 0, 511)",
+                                        "i + 1 if i < 511 else i"};
+  for (int k = 0; k < COUNT_OF(indices); k++)
+    assert_int_equal(tiled_of_eight("512, 256", indices[k], 64 << 10, "the next 7 of its chain are tiled"), 8);
+}
+
+static void rows_of_an_inner_loop_are_tiled(void **state) {
+  (void)state;
+  const char *loops = "parallel i in 0..512 { for j in 0..512";
+  assert_int_equal(tiled_with_loops("512, 512", loops, "max(i - 1, 0)", 256 << 10, "a lag of 7"), 8);
+}
+
 static void only_what_pays_is_tiled(void **state) {
   (void)state;
   assert_int_equal(tiled_of_eight("512, 256", "max(i - 1, 0)", 64 << 10, "the next 7 of its chain are tiled"), 8);
@@ -240,8 +291,11 @@ static void only_what_pays_is_tiled(void **state) {
 }
 
 int main(void) {
-  const struct CMUnitTest tests[] = {
-      cmocka_unit_test(tiled_chains_agree_with_the_interpreter), cmocka_unit_test(a_sweep_sees_the_small_sum_before_it),
-      cmocka_unit_test(a_sum_into_a_quotients_cell_is_not_tiled), cmocka_unit_test(only_what_pays_is_tiled)};
+  const struct CMUnitTest tests[] = {cmocka_unit_test(tiled_chains_agree_with_the_interpreter),
+                                     cmocka_unit_test(a_sweep_sees_the_small_sum_before_it),
+                                     cmocka_unit_test(a_sum_into_a_quotients_cell_is_not_tiled),
+                                     cmocka_unit_test(only_what_pays_is_tiled),
+                                     cmocka_unit_test(every_spelling_of_a_wall_is_tiled),
+                                     cmocka_unit_test(rows_of_an_inner_loop_are_tiled)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,5 +1,5 @@
-/* The interior of a row: the stretch of the loop's last axis in which clamps, wraps, guards and range checks do
- * nothing.
+/* The interior of a row: the stretch of the loop's last axis in which clamps, wraps, mirrors, guards and range checks
+ * do nothing.
  *
  * It is computed at run time for each row, so a wrong guess about what is worth assuming costs speed alone. */
 #include "sfg/lower/lowering.h"
@@ -39,6 +39,8 @@ static const ir_inst *row_bound(const lowering *self, bool is_end) {
   return self->loop->args[2 * self->axes - 2 + is_end];
 }
 
+static bool is_wrap(const ir_inst *inst) { return inst->op == IR_MOD || inst->op == IR_AND; }
+
 /* `value % period`, or `value & (period - 1)`, where the period is about the row's length or more. */
 static course course_of_wrap(const lowering *self, const ir_inst *inst) {
   const ir_inst *value = inst->args[0], *limit = inst->args[1];
@@ -58,16 +60,25 @@ static course course_of_wrap(const lowering *self, const ir_inst *inst) {
   return wrap.turns >= -MAX_SLOPE && wrap.turns <= MAX_SLOPE ? wrap : line(0);
 }
 
+/* What a value is in the interior, once its clamps and choices have gone. */
+static const ir_inst *unclamped(const lowering *self, const ir_inst *value) {
+  const course *own = &self->courses[value->id];
+  return own->clamped && !is_wrap(value) && self->courses[own->clamped->id].slope == own->slope
+             ? unclamped(self, own->clamped)
+             : value;
+}
+
 /* A comparison of the index, give or take a little, with something near one end of a long row. */
 static course course_of_guard(const lowering *self, const ir_inst *inst) {
   course guard = {COURSE_OTHER};
   bool is_first = self->courses[inst->args[0]->id].kind == COURSE_LINE;
   const ir_inst *value = inst->args[!is_first], *limit = inst->args[is_first];
-  const linear *form = &fact_of(&self->facts, value)->form;
+  const fact *known = fact_of(&self->facts, unclamped(self, value));
+  const linear *form = &known->form;
   if (self->courses[limit->id].kind > COURSE_ROW || form->count != 1 ||
       linear_factor(form, self->loop, self->axes - 1) != 1)
     return guard;
-  interval all = fact_of(&self->facts, value)->range, wall = fact_of(&self->facts, limit)->range;
+  interval all = known->range, wall = fact_of(&self->facts, limit)->range;
   double width = (double)all.high - (double)all.low;
   if (width < SHORT_ROW || form->constant < -STENCIL_REACH || form->constant > STENCIL_REACH) return guard;
   bool is_known = width < INT32_MAX / 2.0;
@@ -80,6 +91,29 @@ static course course_of_guard(const lowering *self, const ir_inst *inst) {
   return guard;
 }
 
+static bool usual_outcome(const ir_inst *guard, const course *course) {
+  bool is_less = (course->guarded == guard->args[0]) != course->is_above;
+  return guard->op == IR_NE || (guard->op != IR_EQ && is_less);
+}
+
+/* A select by a guard. The side that it does not take is computed before the row too, so it must be safe there. */
+static course course_of_choice(const lowering *self, const ir_inst *inst) {
+  const ir_inst *guard = inst->args[0];
+  int side = usual_outcome(guard, &self->courses[guard->id]) ? 1 : 2;
+  course taken = self->courses[inst->args[side]->id];
+  if (taken.kind != COURSE_LINE || self->courses[inst->args[3 - side]->id].kind == COURSE_OTHER) return line(0);
+  return (course){COURSE_LINE, taken.slope, inst->args[side]};
+}
+
+/* An ABS of a line that mostly has one sign. */
+static course course_of_mirror(const lowering *self, const ir_inst *value) {
+  interval all = fact_of(&self->facts, value)->range;
+  double below = -(double)all.low, above = (double)all.high;
+  if (4 * below > above && 4 * above > below) return line(0);
+  int64_t slope = self->courses[value->id].slope;
+  return (course){COURSE_LINE, above > below ? slope : -slope, value};
+}
+
 static course course_of_line(const lowering *self, const ir_inst *inst) {
   const ir_inst *first = inst->args[0], *last = inst->args[inst->arg_count - 1];
   course a = self->courses[first->id], b = self->courses[last->id];
@@ -89,6 +123,7 @@ static course course_of_line(const lowering *self, const ir_inst *inst) {
   switch (inst->op) {
   case IR_CAST: return line(slope);
   case IR_NEG: return line(-slope);
+  case IR_ABS: return course_of_mirror(self, first);
   case IR_ADD: return line(a.slope + b.slope);
   case IR_SUB: return line(a.slope - b.slope);
   case IR_MUL: return line(by_constant ? slope * (int64_t)other->bits : 0);
@@ -107,6 +142,7 @@ static course course_of(const lowering *self, const ir_inst *inst) {
   if (inst->op == IR_MOD && self->courses[inst->args[0]->id].kind == COURSE_LINE) return course_of_wrap(self, inst);
   if (!ir_has(inst, IR_PURE) || inst->op == IR_INDEX || (ir_is_division(inst) && !cannot_fault(&self->facts, inst)))
     return (course){COURSE_OTHER};
+  if (inst->op == IR_SELECT && self->courses[inst->args[0]->id].guarded) return course_of_choice(self, inst);
   course_kind kind = COURSE_FIXED;
   for (int k = 0; k < inst->arg_count; k++)
     if (self->courses[inst->args[k]->id].kind > kind) kind = self->courses[inst->args[k]->id].kind;
@@ -147,11 +183,12 @@ static void choose_checks(lowering *self, const ir_block *block, bool is_conditi
   }
 }
 
-/* A line is one only while nothing clamps it, and it does not wrap before it is widened. */
+/* A line is one only while nothing clamps it, and it does not wrap before it is widened. A select's guard makes its
+ * room. */
 static bool needs_room(const lowering *self, const ir_inst *inst) {
   const course *course = &self->courses[inst->id];
   if (!course->assumed || course->kind != COURSE_LINE) return course->guarded;
-  return course->clamped || (inst->op == IR_CAST && inst->type == IR_I64);
+  return (course->clamped && inst->op != IR_SELECT) || (inst->op == IR_CAST && inst->type == IR_I64);
 }
 
 static void choose_lines(lowering *self, bool *needed) {
@@ -203,8 +240,6 @@ static void confine_index(lowering *self, stretch *inside, const ir_inst *access
   confine(self, inside, access->args[position], ir_bound(builder, IR_BEGIN, IR_I64, access->param, position), last);
 }
 
-static bool is_wrap(const ir_inst *inst) { return inst->op == IR_MOD || inst->op == IR_AND; }
-
 static ir_inst *period_of(lowering *self, const ir_inst *wrap) {
   ir_builder *builder = &self->copier.builder;
   return ir_with_constant(builder, IR_ADD, ir_cast(builder, IR_I64, ir_mapped(&self->copier, wrap->args[1])),
@@ -225,6 +260,10 @@ static void confine_guard(lowering *self, stretch *inside, const ir_inst *guard)
   confine(self, inside, course->guarded, course->is_above ? limit : NULL, course->is_above ? NULL : limit);
 }
 
+static bool negates(const lowering *self, const ir_inst *inst) {
+  return inst->op == IR_ABS && self->courses[inst->id].slope != self->courses[inst->args[0]->id].slope;
+}
+
 /* A wrap whose period is not positive leaves nothing inside. */
 static void confine_line(lowering *self, stretch *inside, const ir_inst *inst) {
   const course *course = &self->courses[inst->id];
@@ -233,6 +272,9 @@ static void confine_line(lowering *self, stretch *inside, const ir_inst *inst) {
     confine_guard(self, inside, inst);
   } else if (!course->clamped) {
     confine(self, inside, inst->args[0], NULL, NULL);
+  } else if (inst->op == IR_ABS) {
+    ir_inst *zero = ir_constant(builder, IR_I64, 0);
+    confine(self, inside, course->clamped, negates(self, inst) ? NULL : zero, negates(self, inst) ? zero : NULL);
   } else if (is_wrap(inst)) {
     ir_inst *period = period_of(self, inst), *low = ir_with_constant(builder, IR_MUL, period, (ir_word)course->turns);
     confine(self, inside, course->clamped, low,
@@ -246,12 +288,10 @@ static void confine_line(lowering *self, stretch *inside, const ir_inst *inst) {
 ir_inst *lower_in_interior(lowering *self, const ir_inst *inst) {
   const course *course = &self->courses[inst->id];
   ir_builder *builder = &self->copier.builder;
-  if (course->guarded) {
-    bool is_less = (course->guarded == inst->args[0]) != course->is_above;
-    return ir_constant(builder, IR_BOOL, inst->op == IR_NE || (inst->op != IR_EQ && is_less));
-  }
+  if (course->guarded) return ir_constant(builder, IR_BOOL, usual_outcome(inst, course));
   if (!course->assumed || course->kind != COURSE_LINE) return NULL;
   ir_inst *value = course->clamped ? ir_mapped(&self->copier, course->clamped) : NULL;
+  if (value && negates(self, inst)) return ir_unary(builder, IR_NEG, value);
   if (value && is_wrap(inst))
     return ir_binary(
         builder, IR_SUB, value,

@@ -4,6 +4,8 @@
 
 #include <math.h>
 
+enum { DEEPEST_INDEX = 8 };
+
 /* The value that leaves any other as it is. */
 static ir_word identity_of(ir_op combine, ir_type type) {
   if (ir_is_float(type)) return ir_from_double(type, combine == IR_ADD ? -0.0 : combine == IR_MUL ? 1 : (double)NAN);
@@ -24,12 +26,39 @@ static bool may_meet(const facts *facts, const ir_inst *a, const ir_inst *b) {
   return true;
 }
 
+static bool may_change(const lowering *self, const ir_inst *load) {
+  EACH (inst, self->iteration)
+    if (ir_is_field_access(*inst) && ir_writes(*inst) && (*inst)->param == load->param && (*inst)->part == load->part)
+      return true;
+  return ir_sparse_layout(self->task, load->param);
+}
+
+/* Whether every chunk runs an instruction. Nothing leaves the loop's own block, and a chunk is never empty, but a
+ * sparse loop's may have no active cell. */
+static bool is_always_reached(const lowering *self, const ir_inst *wanted) {
+  EACH (inst, self->loop->body)
+    if (*inst == wanted) return !self->tile;
+  return false;
+}
+
+/* Whether a value is the same in every iteration, and computing it again after them raises no new fault. */
+static bool is_steady(const lowering *self, const ir_inst *value, int depth) {
+  if (self->courses[value->id].kind == COURSE_FIXED) return true;
+  if (depth == DEEPEST_INDEX ||
+      (value->op == IR_LOAD ? may_change(self, value) : !ir_has(value, IR_PURE) || value->op == IR_INDEX))
+    return false;
+  for (int k = 0; k < value->arg_count; k++)
+    if (!is_steady(self, value->args[k], depth + 1)) return false;
+  bool may_fault = (value->op == IR_LOAD || ir_is_division(value)) && !cannot_fault(&self->facts, value);
+  return !may_fault || is_always_reached(self, value);
+}
+
 /* An update may wait for the chunk's end if nothing in the task can tell: whatever else may touch its cell is an update
  * with the same operator, whose old value is unused too. */
 static bool may_wait(const lowering *self, const ir_inst *atomic, const ir_block *accesses, const int *uses) {
   if (ir_sparse_layout(self->task, atomic->param)) return false;
   for (int k = 0; k < ir_index_count(atomic); k++)
-    if (self->courses[atomic->args[k]->id].kind != COURSE_FIXED) return false;
+    if (!is_steady(self, atomic->args[k], 0)) return false;
   EACH (each, *accesses) {
     const ir_inst *other = *each;
     bool commutes = other->op == IR_ATOMIC && other->combine == atomic->combine && !uses[other->id];

@@ -3,6 +3,8 @@
 
 #include "sfg/meta/killing.h"
 #include "sfg/meta/masks.h"
+#include "sfg/meta/pieces.h"
+#include <math.h>
 
 enum { MAX_FOOTPRINTS = 12, CLAMPS_FOLLOWED = 4, WIDEST_STENCIL = 128 };
 
@@ -112,7 +114,11 @@ static void find_offsets(const analysis *self, const ir_inst *access, footprint 
   for (int k = 0; self->meta->has_range && k < min64(into->box.axes, self->meta->range.axes); k++) {
     bool follows = find_offset(self, access->args[k], k, 0, &into->offset[k]);
     if (!follows) into->period[k] = find_wrapped_offset(self, access->args[k], k, &into->offset[k]);
-    if (follows || into->period[k]) into->offset_axes |= 1U << k;
+    interval indices = {self->meta->range.axis[k].begin, self->meta->range.axis[k].end - 1};
+    if (follows || into->period[k] ||
+        find_piecewise_offset(&self->facts, access->args[k], self->meta->loop, k, indices, &into->offset[k],
+                              &into->period[k]))
+      into->offset_axes |= 1U << k;
   }
 }
 
@@ -198,6 +204,28 @@ static bool has_unknown_trips(const facts *facts, const ir_inst *inst) {
   return !fact_of(facts, inst->args[0])->invariant || !fact_of(facts, inst->args[1])->invariant;
 }
 
+static double most_trips(const facts *facts, const ir_block *block) {
+  double most = 1;
+  EACH (each, *block) {
+    const ir_inst *inst = *each;
+    double trips = fmax(most_trips(facts, &inst->body), most_trips(facts, &inst->other));
+    if (inst->op == IR_FOR)
+      trips *= (double)fact_of(facts, inst->args[1])->range.high - (double)fact_of(facts, inst->args[0])->range.low;
+    most = fmax(most, trips);
+  }
+  return most;
+}
+
+/* Inner loops count as far as they can cover the axes that a field has beyond the loop's. */
+static double count_cells(const analysis *self) {
+  const task_meta *meta = self->meta;
+  double row = 1;
+  EACH (use, meta->uses)
+    EACH (access, use->footprints)
+      if (access->offset_axes & 1) row = fmax(row, box_cells(&access->box, meta->range.axes));
+  return cells_in_range(meta) * (row > 1 ? fmin(row, most_trips(&self->facts, &meta->loop->body)) : 1);
+}
+
 const task_meta *analyse_task(arena *arena, struct arena *scratch, const ir_function *task, const known_param *known) {
   task_meta *meta = NEW(arena, task_meta);
   analysis self = {arena, scratch, facts_of(scratch, task, known), .uses = ir_count_uses(scratch, task), .meta = meta};
@@ -220,6 +248,7 @@ const task_meta *analyse_task(arena *arena, struct arena *scratch, const ir_func
   const ir_block *accesses = accesses_by_place(scratch, &places, task);
   for (int place = 0; place < places.field_count; place++)
     if (accesses[place].count) PUSH(arena, meta->uses, analyse_place(&self, &accesses[place]));
+  meta->cells = count_cells(&self);
   add_structure_uses(arena, meta, task, &all);
   return meta;
 }

@@ -56,6 +56,7 @@ typedef struct task_meta {
   const ir_inst *loop; /* NULL for a serial task */
   bool has_range;      /* the loop's range is known, and is `range` */
   box range;
+  double cells; /* about how many it works on: its iterations, or more if each has an inner loop along a row */
   bool prints, asserts, deactivates;
   bool is_uneven; /* it holds a loop whose length is not known */
   bool is_upkeep; /* a list task or a collection task */

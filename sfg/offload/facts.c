@@ -47,8 +47,8 @@ int64_t linear_factor(const linear *form, const ir_inst *loop, int axis) {
   return (int64_t)factor;
 }
 
-/* sum = a + scale * b, unless that needs too many terms or bits. Factors stay small, so that no bound overflows. */
-static bool combine(linear *sum, const linear *a, int64_t scale, const linear *b) {
+/* Factors stay small, so that no bound overflows. */
+bool linear_combine(linear *sum, const linear *a, int64_t scale, const linear *b) {
   wide constant = a->constant + (wide)scale * b->constant;
   if (!fits(constant, constant, IR_I64)) return false;
   *sum = (linear){.constant = (int64_t)constant};
@@ -71,15 +71,15 @@ static bool find_form(const facts *facts, const ir_inst *inst, linear *form) {
   int width = 8 * ir_type_size(inst->type);
   switch (inst->op) {
   case IR_CAST: *form = a->form; return a->exact || ir_type_size(inst->type) <= ir_type_size(inst->args[0]->type);
-  case IR_NEG: return combine(form, &zero, -1, &a->form);
-  case IR_ADD: return combine(form, &a->form, 1, &b->form);
-  case IR_SUB: return combine(form, &a->form, -1, &b->form);
+  case IR_NEG: return linear_combine(form, &zero, -1, &a->form);
+  case IR_ADD: return linear_combine(form, &a->form, 1, &b->form);
+  case IR_SUB: return linear_combine(form, &a->form, -1, &b->form);
   case IR_MUL:
-    if (is_point(a->range)) return combine(form, &zero, a->range.low, &b->form);
-    return is_point(b->range) && combine(form, &zero, b->range.low, &a->form);
+    if (is_point(a->range)) return linear_combine(form, &zero, a->range.low, &b->form);
+    return is_point(b->range) && linear_combine(form, &zero, b->range.low, &a->form);
   case IR_SHL:
     return is_point(b->range) && b->range.low >= 0 && b->range.low < width - 1 &&
-           combine(form, &zero, (int64_t)1 << b->range.low, &a->form);
+           linear_combine(form, &zero, (int64_t)1 << b->range.low, &a->form);
   default: return false;
   }
 }

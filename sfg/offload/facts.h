@@ -53,6 +53,8 @@ interval type_range(ir_type type);
 /* The indices that axis `axis` of a field may have. An array's reach as far as any array's could. */
 interval axis_range(const facts *facts, int param, int axis);
 bool linear_equal(const linear *a, const linear *b);
+/* sum = a + scale * b, unless that needs too many terms or bits. `sum` is neither of them. */
+bool linear_combine(linear *sum, const linear *a, int64_t scale, const linear *b);
 /* The factor of a loop's index in a form, or 0. */
 int64_t linear_factor(const linear *form, const ir_inst *loop, int axis);
 

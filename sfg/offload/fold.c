@@ -63,6 +63,38 @@ static ir_inst *fold_integers(const facts *facts, ir_inst *inst, bool *new_opera
   }
 }
 
+static linear exact_form(const facts *facts, const ir_inst *value) {
+  const fact *known = fact_of(facts, value);
+  return known->exact ? known->form : (linear){0, 1, {{value, 1}}};
+}
+
+/* Whether a comparison is `a < b` or `a <= b`, with something added to both sides. */
+static bool is_order_of(const facts *facts, const ir_inst *test, const ir_inst *a, const ir_inst *b) {
+  linear forms[] = {exact_form(facts, test->args[0]), exact_form(facts, test->args[1]), exact_form(facts, a),
+                    exact_form(facts, b)};
+  linear tested, wanted, rest;
+  if (!linear_combine(&tested, &forms[0], -1, &forms[1]) || !linear_combine(&wanted, &forms[2], -1, &forms[3]) ||
+      !linear_combine(&rest, &wanted, -1, &tested))
+    return false;
+  return !rest.count && (rest.constant == 0 || rest.constant == (test->op == IR_LT ? 1 : -1));
+}
+
+static ir_inst *fold_select(const facts *facts, ir_inst *inst) {
+  const ir_inst *test = inst->args[0];
+  ir_inst *a = inst->args[1], *b = inst->args[2];
+  if (test->op == IR_CONST) return test->bits ? a : b;
+  if (a == b) return a;
+  /* Lowering has chosen its selects for the back end. */
+  if (facts->function->lowered || (test->op != IR_LT && test->op != IR_LE)) return NULL;
+  if (!ir_is_signed(inst->type) || !ir_is_signed(test->args[0]->type)) return NULL;
+  bool is_min = is_order_of(facts, test, a, b);
+  if (!is_min && !is_order_of(facts, test, b, a)) return NULL;
+  inst->op = is_min ? IR_MIN : IR_MAX;
+  inst->args++;
+  inst->arg_count--;
+  return NULL;
+}
+
 ir_inst *fold(const facts *facts, ir_inst *inst, bool *new_operand, ir_word *operand) {
   if (can_evaluate(inst)) {
     ir_word words[3];
@@ -70,8 +102,8 @@ ir_inst *fold(const facts *facts, ir_inst *inst, bool *new_operand, ir_word *ope
     return become_constant(inst, ir_evaluate(inst->op, inst->type, inst->args[0]->type, words));
   }
   if (inst->op == IR_SELECT) {
-    if (inst->args[0]->op == IR_CONST) return inst->args[inst->args[0]->bits ? 1 : 2];
-    return inst->args[1] == inst->args[2] ? inst->args[1] : NULL;
+    ir_inst *same = fold_select(facts, inst);
+    if (same) return same;
   }
   if ((inst->op == IR_NOT || inst->op == IR_NEG) && inst->args[0]->op == inst->op) return inst->args[0]->args[0];
   if (inst->arg_count == 2 && !ir_is_float(inst->args[0]->type))

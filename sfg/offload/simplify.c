@@ -6,6 +6,9 @@
 #include "sfg/offload/places.h"
 #include "sfg/offload/sparse.h"
 
+/* The instructions in an `if` that becomes selects. */
+enum { MOST_SPECULATED = 24 };
+
 /* A value that is at hand: a pure instruction's, or the contents of a cell while its place has `version`. */
 typedef struct available {
   const ir_inst *key; /* a pure instruction, or an access for its indices; NULL for a place with no indices */
@@ -16,12 +19,13 @@ typedef struct available {
 
 typedef struct simplifier {
   ir_copier copier;
-  facts facts;      /* of the copy */
-  places places;    /* of the source */
-  int *versions;    /* by place: changes with every write that may have happened; then by parameter, for its masks */
-  ir_inst **locals; /* by place: the copy's local */
-  bool *is_left;    /* by source id: a BLOCK that some LEAVE names */
-  bool unreachable; /* the rest of the block being copied */
+  facts facts;       /* of the copy */
+  places places;     /* of the source */
+  int *versions;     /* by place: changes with every write that may have happened; then by parameter, for its masks */
+  ir_inst **locals;  /* by place: the copy's local */
+  bool *is_left;     /* by source id: a BLOCK that some LEAVE names */
+  int first_private; /* the copy's locals with lower ids are shared by a parallel loop's iterations */
+  bool unreachable;  /* the rest of the block being copied */
   VECTOR(available) at_hand; /* a stack, cut back at each block's end */
   int *buckets, bucket_count;
 } simplifier;
@@ -208,6 +212,85 @@ static void forget_written(simplifier *self, const ir_block *block) {
   }
 }
 
+/* ---- Branches that only choose integers ---- */
+
+/* They become selects, which have facts and courses where a local has none. */
+typedef struct choice {
+  int size, count;
+  int places[MOST_SPECULATED]; /* of the locals that it sets and does not declare */
+} choice;
+
+static bool may_always_access(const simplifier *self, const ir_inst *access, choice *found) {
+  if (!ir_is_integer(access->target->type) || (access->target->part && !self->places.by_element[access->target->id]))
+    return false;
+  int place = place_of(&self->places, access);
+  if (!self->locals[place]) return true;
+  /* Another iteration may write a shared local meanwhile. */
+  if (self->locals[place]->id < self->first_private) return access->op == IR_GET && recall(self, NULL, place);
+  for (int k = 0; k < found->count; k++)
+    if (found->places[k] == place) return true;
+  if (access->op == IR_SET) found->places[found->count++] = place;
+  return true;
+}
+
+/* Whether the block is cheap, cannot fault, and has no effect but on the locals that it adds to `found`. */
+static bool may_always_run(const simplifier *self, const ir_block *block, choice *found) {
+  EACH (each, *block) {
+    const ir_inst *inst = *each;
+    if (++found->size > MOST_SPECULATED || ir_is_float(inst->type)) return false;
+    if (inst->op == IR_IF) {
+      if (!may_always_run(self, &inst->body, found) || !may_always_run(self, &inst->other, found)) return false;
+    } else if (inst->op == IR_GET || inst->op == IR_SET) {
+      if (!may_always_access(self, inst, found)) return false;
+    } else if (inst->op == IR_LOCAL ? inst->part > MOST_SPECULATED
+                                    : !ir_has(inst, IR_PURE) || ir_has(inst, IR_LIBRARY) || ir_is_division(inst)) {
+      return false;
+    }
+  }
+  return true;
+}
+
+static ir_inst *get_local(simplifier *self, int place) {
+  ir_inst *value = recall(self, NULL, place);
+  if (value) return value;
+  value = ir_get(&self->copier.builder, self->locals[place], NULL);
+  value->proved = true;
+  facts_add(&self->facts, value);
+  remember(self, NULL, place, value);
+  return value;
+}
+
+static void set_local(simplifier *self, int place, ir_inst *value) {
+  ir_inst *set = ir_set(&self->copier.builder, self->locals[place], NULL, value);
+  set->proved = true;
+  facts_add(&self->facts, set);
+  self->versions[place]++;
+  remember(self, NULL, place, value);
+}
+
+/* Runs both sides, each from the locals' old values, and selects between their new ones. */
+static bool become_selects(simplifier *self, const ir_inst *branch) {
+  ir_builder *builder = &self->copier.builder;
+  choice found = {0};
+  if (builder->function->lowered || !may_always_run(self, &branch->body, &found) ||
+      !may_always_run(self, &branch->other, &found))
+    return false;
+  ir_inst *condition = ir_mapped(&self->copier, branch->args[0]), *old[MOST_SPECULATED] = {0},
+          *taken[MOST_SPECULATED] = {0};
+  for (int k = 0; k < found.count; k++) old[k] = get_local(self, found.places[k]);
+  ir_rewrite_block(&self->copier, &branch->body);
+  for (int k = 0; k < found.count; k++) {
+    taken[k] = get_local(self, found.places[k]);
+    set_local(self, found.places[k], old[k]);
+  }
+  ir_rewrite_block(&self->copier, &branch->other);
+  for (int k = 0; k < found.count; k++) {
+    ir_inst *otherwise = get_local(self, found.places[k]);
+    set_local(self, found.places[k], settle(self, ir_select(builder, condition, taken[k], otherwise)));
+  }
+  return true;
+}
+
 /* ---- Control ---- */
 
 static bool never_runs(const simplifier *self, const ir_inst *loop) {
@@ -225,7 +308,7 @@ static ir_inst *nest(simplifier *self, const ir_inst *source) {
     ir_rewrite_block(&self->copier, condition && !condition->bits ? &source->other : &source->body);
     return NULL;
   }
-  if (never_runs(self, source)) return NULL;
+  if (never_runs(self, source) || (condition && become_selects(self, source))) return NULL;
   if (source->op != IR_IF && source->op != IR_BLOCK) {
     forget_written(self, &source->body);
     forget_written(self, &source->other);
@@ -234,8 +317,11 @@ static ir_inst *nest(simplifier *self, const ir_inst *source) {
   if (source->op == IR_PARALLEL) forget_all_fields(self);
   ir_inst *inst = ir_copy_header(&self->copier, source);
   facts_add(&self->facts, inst);
+  int first_private = self->first_private;
+  if (source->op == IR_PARALLEL) self->first_private = inst->id;
   copy_scope(self, &source->body, &inst->body);
   copy_scope(self, &source->other, &inst->other);
+  self->first_private = first_private;
   return inst;
 }
 

@@ -11,7 +11,7 @@ enum {
   AMPLE_REUSE = 12,       /* of each byte; beyond that, main memory is not the limit */
   BANDS_A_THREAD = 4,     /* so that there is something to steal */
   GRAIN = 16,             /* of lags along a row, so that vectors stay aligned */
-  SMALL_SHARE = 32        /* a task that is not cut has at most this part of the iterations */
+  SMALL_SHARE = 32        /* a task that is not cut has at most this part of the cells */
 };
 
 /* A footprint of a member, by offsets from where the member is. */
@@ -99,6 +99,11 @@ static int64_t rounded(const skewer *self, int64_t lag, int axis) {
   return min64((lag + GRAIN - 1) / GRAIN * GRAIN, UNBOUNDED);
 }
 
+/* A lag in whole rows keeps them aligned as it is. Slabs are still rounded, since lanes may lie across the rows. */
+static int64_t rounded_lag(const skewer *self, int64_t lag, int axis) {
+  return self->has_inner_rows ? min64(lag, UNBOUNDED) : rounded(self, lag, axis);
+}
+
 /* Iterations i of an earlier member and j of this one meet where i - j is between low(j) - high(i) and high(j) -
  * low(i). Returns whether their periods agree. */
 static bool follow_behind(const skewer *self, tile_member *member, const contact *own, const contact *earlier,
@@ -107,9 +112,9 @@ static bool follow_behind(const skewer *self, tile_member *member, const contact
   const tile_member *before = &self->chain.members.items[earlier->member];
   for (int axis = 0; axis < TILED_AXES; axis++) {
     int64_t lag = before->axis[axis].lag + own->offset[axis].high - earlier->offset[axis].low;
-    member->axis[axis].lag = max64(member->axis[axis].lag, rounded(self, lag, axis));
+    member->axis[axis].lag = max64(member->axis[axis].lag, rounded_lag(self, lag, axis));
   }
-  member->lead = max64(member->lead, rounded(self, before->lead + earlier->offset[0].high - own->offset[0].low, 0));
+  member->lead = max64(member->lead, rounded_lag(self, before->lead + earlier->offset[0].high - own->offset[0].low, 0));
   for (int k = 0; k < 2; k++) {
     const footprint *access = (k ? own : earlier)->access;
     if (!access->period[0] || !(k ? member : before)->axis[0].is_cut) continue;
@@ -134,8 +139,7 @@ static tile_member hull_of(const skewer *self, const tile_member *member) {
 /* ---- The cache ---- */
 
 static double row_cells(const skewer *self) {
-  return self->iterations /
-         (double)(self->chain.members.items[0].axis[0].end - self->chain.members.items[0].axis[0].begin);
+  return self->cells / (double)(self->chain.members.items[0].axis[0].end - self->chain.members.items[0].axis[0].begin);
 }
 
 static int64_t columns_of(const skewer *self) {
@@ -216,11 +220,12 @@ const char *skewer_add(skewer *self, const task *task) {
   if (!may_be_tiled(task)) return "it prints, scatters, is sparse, or has a range or a loop of unknown length";
   if (!chain->members.count) {
     self->axes = meta->range.axes;
-    self->iterations = box_cells(&meta->range, 0);
+    self->cells = meta->cells;
+    self->has_inner_rows = meta->cells >= GRAIN * cells_in_range(meta);
     self->has_strips = follows(meta, 1);
   }
   tile_member member = {{place_on(meta, 0), place_on(meta, 1)}};
-  if (!member.axis[0].is_cut && meta->loop && box_cells(&meta->range, 0) * SMALL_SHARE > self->iterations)
+  if (!member.axis[0].is_cut && meta->loop && box_cells(&meta->range, 0) * SMALL_SHARE > self->cells)
     return "its writes do not follow its first index";
   int64_t period = chain->period;
   const char *problem = find_lags(self, task, &member, &period);

@@ -9,9 +9,10 @@ typedef struct skewer {
   const task_list *list;
   tile_limits limits;
   chain chain;
-  int axes;          /* of the first member's loop */
-  double iterations; /* likewise */
-  bool has_strips;   /* the columns' lags are bounded */
+  int axes;            /* of the first member's loop */
+  double cells;        /* likewise */
+  bool has_inner_rows; /* likewise: the cells of a run are an inner loop's */
+  bool has_strips;     /* the columns' lags are bounded */
   VECTOR(struct traffic) states;
   double bytes; /* that the members would move one by one */
 } skewer;

@@ -44,7 +44,7 @@ static int grow(gatherer *self, skewer *growing, int first, int end, const char 
 
 static void note(const gatherer *self, const chain *chain, int first, const char *problem, const char *obstacle) {
   text *notes = self->notes;
-  if (!notes || (problem && cells_in_range(task_at(self, first)->meta) < (double)self->limits.near_bytes / 16)) return;
+  if (!notes || (problem && task_at(self, first)->meta->cells < (double)self->limits.near_bytes / 16)) return;
   text_printf(notes, "  task %d and the next %d of its chain are %s", task_at(self, first)->source,
               chain->members.count - 1, problem ? "not tiled: " : "tiled");
   if (problem)
@@ -92,7 +92,7 @@ static void gather(gatherer *self, int first, int end) {
 /* Spares a window of small tasks the search. */
 static bool has_large_task(const task_list *list, tile_limits limits) {
   EACH (task, list->tasks)
-    if (cells_in_range(task->meta) * 8 * task->meta->uses.count * 16 > (double)limits.near_bytes) return true;
+    if (task->meta->cells * 8 * task->meta->uses.count * 16 > (double)limits.near_bytes) return true;
   return false;
 }
 

@@ -328,3 +328,18 @@ def test_any_name_can_be_used_for_anything(load, start, how):
     for kernel in module.kernels:
         kernel(4)
     assert module.out.to_numpy().tolist() == [6 * len(NAMES), len(NAMES)]
+
+
+@pytest.mark.parametrize(("given", "shown"), [("", "heat"), ("warmth", "warmth")])
+def test_a_range_warning_names_a_placed_field(start, given, shown):
+    start("sync")
+    warmth, heat = ti.field(int), ti.field(int, name=given)
+    ti.root.dense(ti.i, 4).place(warmth, heat)
+
+    @ti.kernel
+    def stray():
+        warmth[0] = 1
+        heat[9] = 1
+
+    with pytest.warns(RuntimeWarning, match=rf"\b{shown}\[9\] is out of range"):
+        stray()

@@ -54,6 +54,18 @@ class Mask(Storage):
         return handle
 
 
+def _layout_names(fields: dict[SNode, Any]) -> dict[SNode, str]:
+    """A layout must name all that it holds, and messages use those names. Fields' own names are given out first."""
+    taken = Names()
+    names = {
+        node: taken.fresh(field.name.replace(".", "_")) for node, field in fields.items() if getattr(field, "name", "")
+    }
+    for node, field in fields.items():
+        if node not in names:
+            names[node] = taken.fresh((getattr(field, "_called", "") or "field") if node._field else node._kind)
+    return names
+
+
 # The tops of the sparse trees that have memory.
 _allocated: weakref.WeakKeyDictionary[SNode, Program] = weakref.WeakKeyDictionary()
 
@@ -242,14 +254,9 @@ class SNode:
                 )
             ]
         else:
-            taken = Names()
-            names = {
-                node: taken.fresh(
-                    getattr(field, "name", "").replace(".", "_") or ("field" if node._field else node._kind)
-                )
-                for node, field in fields.items()
-            }
-            handles = list(owner.context.load_fields(top._declaration(names.__getitem__), list(names.values())))
+            names = _layout_names(fields)
+            declaration = top._declaration(names.__getitem__)
+            handles = list(owner.context.load_fields(declaration, [names[node] for node in fields]))
         top._is_allocated = True
         if top._masked_nodes():
             _allocated[top] = owner

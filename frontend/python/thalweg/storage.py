@@ -33,6 +33,7 @@ class Cells:
 
     dtype: DataType
     name = ""
+    _called = ""  # by the first kernel that had a name for it
     _element: Shape
 
     def _axes(self) -> int:
@@ -43,6 +44,7 @@ class Cells:
         return f"{cell}[{',' * (self._axes() - 1)}]" if self._axes() else "&" + cell
 
     def _parameter(self, hint: str = "x") -> Parameter:
+        self._called = self._called or hint
         return current().parameter_for(self, self.name or hint, self._type_text())
 
     def _cell(self, key: Any, hint: str = "x") -> Any:
