@@ -32,7 +32,7 @@ all: $(SHARED) $(STATIC) $(CLI)
 PACKAGE_GROUPS := $(sort $(patsubst test-%,test,\
   $(filter all install python run test test-% lint format perf,$(or $(MAKECMDGOALS),all))))
 packages:
-	@$(if $(filter 0,$(MAKELEVEL)),$(if $(PACKAGE_GROUPS),\
+	@$(if $(filter 0,$(MAKELEVEL)$(BUILT)),$(if $(PACKAGE_GROUPS),\
 	  CC=$(call quote,$(CC)) PYTHON=$(call quote,$(PYTHON)) scripts/install-packages $(PACKAGE_GROUPS)))
 
 clean:
@@ -43,16 +43,18 @@ define HELP
 make             the shared and static libraries and the thalweg program
 make run         simulate, compare sync with async, and write a picture
 make python      build/venv/bin/python, which imports the package from the checkout
-make test        every test: plain, under ASan and UBSan, under TSan, installed, and Python's
+make test        every test: plain, under ASan and UBSan, under TSan, installed, Python's, and on lavapipe
 make test-quick  the tests in one build only
+make test-vulkan the tests on lavapipe, Mesa's Vulkan device in software
+make test-gpu    those tests and the benchmarks on each GPU (DEVICES="0 2" for some, BUILT=1 to build nothing)
 make test-long   thousands of random programs, and the slow Python tests
 make lint        format, clang-tidy, ruff, mypy, shellcheck and include order (FILES="a.c b.py" for some)
 make format      format the C and Python files in place (FILES too)
-make perf        the benchmarks (CASES="chain heat" for some)
+make perf        the benchmarks (CASES="chain heat" for some, ARCH=vulkan for that back end)
 make install     into PREFIX (/usr/local), under DESTDIR
 make clean       remove the build folder
 
-BUILD=folder  DEBUG=1  SANITIZE=address|thread  CC=clang  CFLAGS=...  PYTHON=python3.12  V=1
+BUILD=folder  DEBUG=1  SANITIZE=address|thread  VULKAN=0  CC=clang  CFLAGS=...  PYTHON=python3.12  V=1
 endef
 help:
 	@: $(info $(HELP))

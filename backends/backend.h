@@ -11,11 +11,12 @@
 
 /* A field's memory. A run's buffers have a sparse tree, with no layout, in place of its fields. */
 typedef struct buffer {
-  void *base;
+  void *base;              /* as kernels see it */
   const ir_layout *layout; /* with real extents */
   const char *name;
   void *tree;     /* of a sparse field: its tree's base */
   void *last_use; /* the back end's own; NULL at first */
+  void *view;     /* the same place as the host sees it; NULL if the host must go through a copy */
 } buffer;
 
 /* One task's code. A back end embeds it as the first member of its own. */
@@ -42,7 +43,7 @@ enum { HOST_WRITE_BINDINGS = 3 };
 
 typedef struct step {
   /* NULL for a write from the host, whose bindings are a buffer, a cell's offset, and the first of its components'
-   * words. A sparse field's cell goes by its number in row-major order. */
+   * words. A sparse field's cell goes by its number in row-major order. NULL for a copy too. */
   const backend_task *task;
   const binding *bindings;
   touches touches;
@@ -50,6 +51,9 @@ typedef struct step {
   const chain *chain;
   const struct step *members;
   bool is_seam;
+  /* Only on a device. Its bindings are the target, the source, and the first of three words: where in each it starts,
+   * and its length, all in bytes. */
+  bool is_copy;
 } step;
 
 /* What a window's launches come to, apart from their scalars and which fields they have. */
@@ -59,6 +63,9 @@ typedef struct itinerary {
   int buffer_count;
   const touches *touches; /* by buffer */
   size_t temporary_bytes;
+  /* For a device: edges between the steps that imply all the others; and all of them, if plans are checked. */
+  graph order, edges;
+  void **kept; /* the back end's own; it points to NULL at first */
 } itinerary;
 
 /* One replay of an itinerary. All of it stays until the run has finished. */
@@ -88,7 +95,7 @@ typedef struct listener {
 } listener;
 
 typedef struct backend_counts {
-  uint64_t compiles, cache_loads, tasks_shared;
+  uint64_t compiles, cache_loads, tasks_shared, device_syncs;
 } backend_counts;
 
 /* A back end embeds this as the first member of its own state. */
@@ -98,11 +105,14 @@ typedef struct backend {
   bool has_fma;        /* so products and sums are contracted */
   bool scatters_alone; /* a scatter is not atomic, so it must not overlap another reduction into its cells */
   tile_limits tiles;   /* zeros if it runs no chains */
+  int64_t pool_bytes;  /* the most that a sparse pool should take by default; 0 if only what is used takes memory */
+  _Atomic(const char *) breakdown; /* why nothing will run any more. From then on, every goal is reached */
 } backend;
 
 typedef struct backend_table {
   const char *name;
   bool interprets; /* its tasks are whole prepared kernels, which outlive them and run one at a time */
+  bool is_device;  /* its memory is not the host's */
 
   /* On failure, fills `message`. */
   tw_status (*open)(const tw_options *options, listener *listener, backend **backend, char message[MESSAGE_SIZE]);
@@ -118,6 +128,9 @@ typedef struct backend_table {
   void *(*allocate_tree)(backend *backend, const ir_structure *tree, char message[MESSAGE_SIZE]);
   void (*deallocate_tree)(backend *backend, void *base, const ir_structure *tree);
 
+  /* A device's: zeroed memory that the host sees too, at `*view`. It is freed as any other. */
+  void *(*allocate_staging)(backend *backend, int64_t bytes, void **view, char message[MESSAGE_SIZE]);
+
   /* Does the quick part of compiling, and fails as `scratch` does. */
   backend_task *(*prepare)(backend *backend, arena *scratch, const ir_function *task);
   /* Builds tasks that are not yet built, as far as it can. Blocks. */
@@ -125,6 +138,11 @@ typedef struct backend_table {
   void (*release)(backend *backend, backend_task *task);
 
   size_t (*state_size)(const itinerary *itinerary);
+  /* A device's. The first takes all the memory that a run will need, or fails as `scratch` does. The second gives that
+   * back, once the run has finished or if it never starts. The third frees what the itinerary has kept. */
+  void (*reserve)(backend *backend, arena *scratch, run *run);
+  void (*retire)(backend *backend, run *run);
+  void (*forget)(backend *backend, const itinerary *itinerary);
   /* Starts a run whose tasks are built, behind whatever it conflicts with. With `then_waits`, a wait comes next. */
   void (*submit)(backend *backend, run *run, bool then_waits);
   bool (*is_reached)(backend *backend, goal goal);
@@ -132,6 +150,6 @@ typedef struct backend_table {
   bool (*wait)(backend *backend, goal goal);
 } backend_table;
 
-extern const backend_table cpu_backend, reference_backend;
+extern const backend_table cpu_backend, reference_backend, vulkan_backend;
 
 #endif

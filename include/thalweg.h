@@ -72,7 +72,10 @@ typedef enum tw_pass {
  * An environment variable named here overrides its member, unless it is empty. */
 typedef struct tw_options {
   size_t size;
-  const char *backend;  /* THALWEG_BACKEND: "cpu" (default) or "reference"; there is no fallback */
+  const char *backend; /* THALWEG_BACKEND: "cpu" (default), "vulkan" or "reference"; there is no fallback */
+  /* THALWEG_DEVICE: a part of a Vulkan device's name, in any case; or its number; or "gpu" for any that is not
+   * software. By default a discrete GPU, or else an integrated one, or else any. */
+  const char *device;
   const char *cache;    /* THALWEG_CACHE: the code cache's folder */
   const char *compiler; /* THALWEG_CC: the C compiler's name or path; "cc" by default */
   /* Takes what kernels print, on the launching thread, before the launch returns. NULL writes to stdout. */
@@ -88,10 +91,11 @@ typedef struct tw_options {
   int32_t patience_ms;
   int32_t tile_bytes;       /* the cache that one thread's tile should fit; by default, from the machine's caches */
   uint32_t disabled_passes; /* tw_pass bits */
-  bool sync;                /* THALWEG_ASYNC=0: no graph; each launch runs before it returns */
+  bool sync;                /* THALWEG_ASYNC=0: no graph; each launch runs, or on a device starts, at once */
   bool unbound;             /* THALWEG_BIND=0: do not bind worker threads to cores */
   bool fast_math;           /* several divisions by one number may multiply by its reciprocal */
   bool force_passes;        /* make every legal transformation at once, whether it pays or not */
+  bool validate;            /* THALWEG_VALIDATE=1: run under Vulkan's validation layer, whose messages become faults */
   bool check_plans;         /* run the plan checker on every plan, as debug builds always do */
 } tw_options;
 
@@ -120,13 +124,14 @@ typedef struct tw_stats {
   uint64_t host_waits;   /* times the host had to ask for completion */
   uint64_t listgens_run; /* lists of active cells that were really rebuilt */
   /* These stay 0 on the CPU: */
-  uint64_t device_syncs, bytes_to_device, bytes_to_host;
-  uint64_t stores_removed;  /* outputs of tasks that were dead */
-  uint64_t tasks_removed;   /* tasks all of whose outputs were dead */
-  uint64_t tasks_fused;     /* tasks merged into an earlier one */
-  uint64_t tasks_reordered; /* tasks moved past another one, to be fused */
-  uint64_t tasks_shared;    /* tasks offered to worker threads; tiny ones are not */
-  uint64_t list_tasks_run;  /* list tasks given to the back end; one whose list is valid returns at once */
+  uint64_t device_syncs;                   /* barriers inside plans; each submit starts with one more */
+  uint64_t bytes_to_device, bytes_to_host; /* of fields */
+  uint64_t stores_removed;                 /* outputs of tasks that were dead */
+  uint64_t tasks_removed;                  /* tasks all of whose outputs were dead */
+  uint64_t tasks_fused;                    /* tasks merged into an earlier one */
+  uint64_t tasks_reordered;                /* tasks moved past another one, to be fused */
+  uint64_t tasks_shared;                   /* tasks offered to worker threads; tiny ones are not */
+  uint64_t list_tasks_run; /* list tasks given to the back end; one whose list is valid returns at once */
   uint64_t list_tasks_removed;
   uint64_t tasks_demoted; /* tasks that lost activations which an earlier task has made */
   uint64_t tasks_tiled;   /* tasks that ran slab by slab with others */
@@ -164,14 +169,16 @@ TW_API tw_status tw_field_create_from(tw_context *context, const char *name, con
 
 /* As tw_field_create_from, over the caller's `data`, which is row-major and aligned for its type, with no copy. The
  * memory is the runtime's from a launch that uses the field until a tw_field_wait, and must overlap no other field's
- * if either is written. */
+ * if either is written. A device works on a copy, which comes back at that wait, at tw_sync, or when the field is
+ * destroyed. */
 TW_API tw_status tw_field_wrap(tw_context *context, const char *name, const tw_field_info *info, void *data,
                                tw_field **field);
 
 /* A wait: finishes the launches that read or write the field. */
 TW_API tw_status tw_field_wait(tw_field *field);
 
-/* Gives up the handle; the memory goes when queued work is done with it. Does not wait. Accepts NULL. */
+/* Gives up the handle; the memory goes when queued work is done with it. Does not wait, but for a device's copy of
+ * wrapped memory. Accepts NULL. */
 TW_API void tw_field_destroy(tw_field *field);
 
 /* Fills `info`, whose size the caller has set. */

@@ -17,6 +17,6 @@ install: all
 	ln -sf libthalweg.so.$(VERSION) $(call installed,lib/$(SONAME))
 	ln -sf $(SONAME) $(call installed,lib/libthalweg.so)
 	@{ printf 'prefix=%s\n' $(call quote,$(subst $(space),\ ,$(prefix))); \
-	  sed -e 's|@VERSION@|$(VERSION)|; s|@LIBRARIES@|$(LIBRARIES)|' \
+	  sed -e 's|@VERSION@|$(VERSION)|; s|@LIBRARIES@|$(LIBRARIES)|; s|@VULKAN_LIBRARIES@|$(VULKAN_LIBRARIES)|' \
 	      -e 's|@RUN_PATH@|$(if $(subst /usr,,$(prefix)),$(RUN_PATH))|' thalweg.pc.in; } >$(BUILD)/thalweg.pc
 	install -m 644 $(BUILD)/thalweg.pc $(call installed,lib/pkgconfig)

@@ -9,13 +9,19 @@ SANITIZER_thread := -fsanitize=thread
 SANITIZER := $(SANITIZER_$(SANITIZE))
 $(if $(SANITIZE),$(if $(SANITIZER),,$(error SANITIZE is "$(SANITIZE)", but must be address or thread)))
 
-LANGUAGE := -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -Wno-missing-field-initializers -I. -Iinclude
+# A target that installs packages does so before this is asked again, in a make of its own.
+# A driver's threads are not built with ThreadSanitizer, so that build has no use for the back end.
+VULKAN ?= $(if $(filter thread,$(SANITIZE)),0)
+VULKAN_LIBRARIES := $(if $(filter 0,$(VULKAN)),,$(shell CC=$(call quote,$(CC)) scripts/find-vulkan))
+
+LANGUAGE := -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -Wno-missing-field-initializers -I. -Iinclude \
+  $(if $(VULKAN_LIBRARIES),-DTW_WITH_VULKAN)
 CODE := -fPIC -fvisibility=hidden -ffp-contract=off $(if $(filter-out 0,$(DEBUG))$(SANITIZE),-DTW_DEBUG) $(SANITIZER)
 COMPILE = $(CC) $(LANGUAGE) $(CODE) $(CPPFLAGS) $(CFLAGS)
 LINK = $(CC) $(SANITIZER) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed
-LIBRARIES := -lhwloc -lxxhash -lpthread -ldl -lm
+LIBRARIES := $(VULKAN_LIBRARIES) -lhwloc -lxxhash -lpthread -ldl -lm
 
-LIBRARY_SOURCES := $(call files_under,sfg backends runtime,*.c)
+LIBRARY_SOURCES := $(filter-out $(if $(VULKAN_LIBRARIES),,backends/vulkan/%),$(call files_under,sfg backends runtime,*.c))
 LIBRARY_OBJECTS := $(call objects_of,$(LIBRARY_SOURCES))
 SHARED := $(BUILD)/libthalweg.so
 STATIC := $(BUILD)/libthalweg.a
@@ -29,12 +35,14 @@ $(BUILD)/flags: FORCE | packages
 
 $(BUILD)/sources: FORCE | packages
 	$(call remember,$(LIBRARY_SOURCES))
+	@$(if $(VULKAN_LIBRARIES)$(filter 0,$(VULKAN)),,echo 'The Vulkan back end is left out. `scripts/install-packages vulkan` adds what it needs.')
 
 $(BUILD)/objects/%.o: %.c $(BUILD)/flags
 	@mkdir -p $(@D)
 	$(call say,CC,$<) $(COMPILE) -MMD -MP -c $< -o $@
 
 $(call objects_of,backends/cpu/prelude.c): backends/cpu/prelude.inc
+$(call objects_of,backends/vulkan/shader.c): $(wildcard backends/vulkan/*.glsl)
 
 $(BUILD)/libthalweg.so.$(VERSION): $(LIBRARY_OBJECTS) $(BUILD)/sources mk/exports.map
 	$(call say,LINK,$@) $(LINK) -shared -Wl,-soname,$(SONAME),--version-script=mk/exports.map \

@@ -37,6 +37,10 @@ PYTHON_CASES := $(basename $(notdir $(wildcard perf/workloads/*.py perf/sparse/*
   %-tenfold
 C_CASES := $(filter-out $(filter-out chain heat cg launch,$(PYTHON_CASES)),$(CASES))
 perf: $(PERF) $(LIMITS) python
+ifeq ($(ARCH),vulkan)
+	$(VENV_PYTHON) perf/python/main.py --arch vulkan --json $(BUILD)/perf-vulkan.json $(CASES)
+else
 	$(if $(CASES),$(if $(C_CASES),,@:)) $< --json $(BUILD)/perf.json $(C_CASES)
 	$(if $(CASES),$(if $(filter $(PYTHON_CASES),$(CASES)),,@:)) $(VENV_PYTHON) perf/python/main.py \
 	  --json $(BUILD)/perf-python.json --chart $(BUILD)/perf.svg --limits $(LIMITS) $(filter $(PYTHON_CASES),$(CASES))
+endif

@@ -37,18 +37,33 @@ static void count(tw_context *context, const batch *batch, int sign) {
 
 void batch_uncount(tw_context *context, const batch *batch) { count(context, batch, -1); }
 
-void batch_free(tw_context *context, batch *batch) {
+void batch_drop_plan(tw_context *context, batch *batch) {
+  if (is_on_device(context)) context->backend->table->retire(context->backend, &batch->run);
   plan_drop(context->backend, batch->plan);
+}
+
+void batch_free(tw_context *context, batch *batch) {
+  batch_drop_plan(context, batch);
   free(batch);
 }
 
+typedef struct reservation {
+  backend *backend;
+  run *run;
+} reservation;
+
+static void reserve(arena *scratch, void *data) {
+  const reservation *self = data;
+  self->backend->table->reserve(self->backend, scratch, self->run);
+}
+
 /* The batch, its launches, words, buffers and state are one allocation. */
-static batch *create(tw_context *context, span span, uint64_t first_ticket, plan *plan) {
+static tw_status create(tw_context *context, span span, uint64_t first_ticket, plan *plan, batch **created) {
   size_t launch_bytes = (size_t)span.count * sizeof(launch),
          word_bytes = (size_t)span_word_count(span) * sizeof(ir_word);
   size_t buffer_bytes = (size_t)plan->itinerary.buffer_count * sizeof(buffer *);
   batch *self = malloc(sizeof *self + launch_bytes + word_bytes + buffer_bytes + plan->state_size);
-  if (!self) return NULL;
+  if (!self) return out_of_memory();
   char *room = (char *)(self + 1);
   struct span copy = {memcpy(room, span.launches, launch_bytes), span.count,
                       memcpy(room + launch_bytes, span.words, word_bytes)};
@@ -57,14 +72,23 @@ static batch *create(tw_context *context, span span, uint64_t first_ticket, plan
   number_fields(context, span, (tw_field **)(void *)room);
   run run = {&plan->itinerary, copy.words, (buffer **)(void *)room, memset(room + buffer_bytes, 0, plan->state_size)};
   *self = (batch){run, plan, copy, first_ticket};
+  tw_status status =
+      is_on_device(context) ? with_scratch(reserve, &(reservation){context->backend, &self->run}) : TW_OK;
+  if (status != TW_OK) {
+    free(self);
+    return status;
+  }
   plan->holders++;
   count(context, self, 1);
-  return self;
+  *created = self;
+  return TW_OK;
 }
 
 static plan *plain_plan(tw_context *context, span one) {
   const launch *launch = one.launches;
-  plan **kept = launch->variant ? &launch->variant->plain[launch->future_use] : &context->host_write_plan;
+  plan **kept = launch->variant
+                    ? &launch->variant->plain[launch->future_use]
+                    : &context->host_plans[is_copy(launch) ? 2 : field_in(one.words[0])->layout.structure != NULL];
   if (*kept) return *kept;
   tw_field **room = calloc((size_t)launch->form->field_count + 1, sizeof *room);
   if (room) plan_create(context, one, number_fields(context, one, room), EFFORT_PLAIN, kept);
@@ -77,14 +101,15 @@ tw_status batches_create(tw_context *context, span span, uint64_t first_ticket, 
   for (int done = 0; done < span.count;) {
     struct span part = {span.launches + done, plan ? span.count : 1, span.words};
     struct plan *own = plan ? plan : plain_plan(context, part);
-    batch *added = own ? create(context, part, first_ticket + (uint64_t)done, own) : NULL;
-    if (!added) {
+    batch *added = NULL;
+    tw_status status = own ? create(context, part, first_ticket + (uint64_t)done, own, &added) : out_of_memory();
+    if (status != TW_OK) {
       while (created->first) {
         batch *undone = batches_pop(created).first;
         batch_uncount(context, undone);
         batch_free(context, undone);
       }
-      return out_of_memory();
+      return status;
     }
     batches_append(created, (batch_list){added, added, 1});
     span.words += part.launches->form->word_count;

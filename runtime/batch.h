@@ -28,6 +28,8 @@ void batch_uncount(tw_context *context, const batch *batch);
 
 /* Frees the batch, but not what its launches hold. */
 void batch_free(tw_context *context, batch *batch);
+/* The part of that which must come before its launches are let go. */
+void batch_drop_plan(tw_context *context, batch *batch);
 
 /* Moves `rest` to the end of `list`. */
 void batches_append(batch_list *list, batch_list rest);

@@ -18,12 +18,14 @@ tw_status tw_context_create(const tw_options *options, tw_context **context) {
   queue_init(&self->queue);
   reports_init(&self->reports, settled.warn);
   char message[MESSAGE_SIZE];
+  uint64_t float_mode = enter_default_float_mode(); /* which a driver's threads inherit */
   status = table->open(&settled, &self->reports.listener, &self->backend, message);
+  restore_float_mode(float_mode);
   if (status != TW_OK) {
     free(self);
     return refuse(status, "%s", message);
   }
-  settled.backend = settled.cache = settled.compiler = NULL;
+  settled.backend = settled.device = settled.cache = settled.compiler = NULL;
   self->options = settled;
   *context = self;
   return TW_OK;
@@ -36,10 +38,11 @@ tw_status tw_context_destroy(tw_context *context) {
   queue_close(context);
   window_free(&context->window);
   plan_cache_free(context);
-  plan_drop(context->backend, context->host_write_plan);
+  for (int k = 0; k < COUNT_OF(context->host_plans); k++) plan_drop(context->backend, context->host_plans[k]);
   while (context->modules) module_free(context->modules);
   while (context->fields) field_free(context->fields);
   context->backend->table->close(context->backend);
+  if (status == TW_OK) status = take_fault(&context->reports);
   reports_free(&context->reports);
   free(context);
   return status;
@@ -84,5 +87,6 @@ tw_status tw_context_stats(tw_context *context, tw_stats *stats) {
   stats->compiles = counts.compiles;
   stats->cache_loads = counts.cache_loads;
   stats->tasks_shared = counts.tasks_shared;
+  stats->device_syncs = counts.device_syncs;
   return TW_OK;
 }

@@ -21,7 +21,9 @@ struct tw_context {
   uint64_t float_mode;      /* that call's own */
   window window;
   plan_cache plan_cache;
-  plan *host_write_plan;
+  bool has_lost_patience; /* in a transfer, which will probably be tried again */
+  int lent_count;         /* of fields that are a device's copies of the user's memory */
+  plan *host_plans[3];    /* plain ones: for a write to a dense field, for one to a sparse field, and for a copy */
   tw_field *fields;
   tw_module *modules;
   queue queue;
@@ -39,6 +41,11 @@ static inline void context_unlock(tw_context *context) {
   pthread_mutex_unlock(&context->lock);
 }
 
+static inline bool is_on_device(const tw_context *context) { return context->backend->table->is_device; }
+
+/* The rest of the call takes as long as it takes. */
+static inline void drop_deadline(tw_context *context) { context->deadline = INT64_MAX / 2; }
+
 /* A struct that carries its size must reach at least to the end of the member that was last in the first release. */
 #define REFUSE_SIZE(pointer, type, last)                                                                               \
   if ((pointer)->size < offsetof(type, last) + sizeof(pointer)->last)                                                  \
@@ -49,12 +56,17 @@ static inline void context_unlock(tw_context *context) {
 tw_status settle_options(tw_options *options, const backend_table **table);
 tile_limits tile_limits_of(const tw_context *context);
 
-/* waits.c. These fail only for want of memory or of patience, and leave faults to end_wait. */
+/* launch.c: queues a kernel of the library's own, which is not counted as a launch. */
+tw_status queue_own_kernel(tw_kernel *kernel, const tw_arg *args);
+
+/* waits.c. These fail only for want of memory, of patience or of a device, and leave faults to end_wait. */
 tw_status wait_for_goal(tw_context *context, goal goal);
 tw_status wait_for_signal(tw_context *context, pthread_cond_t *condition, pthread_mutex_t *lock);
 tw_status finish_all(tw_context *context);
-/* Waits until the host may read the field, or with `writes` write it. */
+/* Waits for the launches that write the field, or with `writes` for all that use it. */
 tw_status finish_with_field(tw_field *field, bool writes);
+/* The same, after which the host may use the field's view. */
+tw_status finish_for_host(tw_field *field, bool writes);
 /* Unlocks, and then hands the user what kernels have printed, and their warnings. */
 void unlock_and_tell(tw_context *context);
 /* Does that, and returns `status` or else the fault that is held. */

@@ -1,6 +1,7 @@
 /* Creating, describing and destroying fields. */
 #include "runtime/context.h"
 
+#include "runtime/staging.h"
 #include "sfg/ir/structure.h"
 
 #include <inttypes.h>
@@ -10,10 +11,10 @@
 enum { MOST_DOOMED_BYTES = 64 << 20 };
 
 typedef struct block {
-  void *base;
+  void *base, *view;
   int64_t bytes;
   int holders;
-  bool is_borrowed;
+  bool is_borrowed, is_staging;
   tw_field *tree; /* of sparse memory; it and its structure follow the block */
 } block;
 
@@ -48,6 +49,9 @@ static tw_field *place_field(tw_context *context, const ir_placement *placement,
   field_sketch(field, context, placement);
   if (name) field->buffer.name = memcpy(field + 1, name, name_size);
   field->buffer.base = (char *)block->base + placement->byte_offset;
+  if (block->view) field->buffer.view = (char *)block->view + placement->byte_offset;
+  if (block->view && !block->is_staging && is_on_device(context)) field->loan = LOAN_AT_HOME;
+  context->lent_count += field->loan != LOAN_NONE;
   field->block = block;
   block->holders++;
   if (block->tree) {
@@ -62,6 +66,7 @@ static tw_field *place_field(tw_context *context, const ir_placement *placement,
 }
 
 void field_free(tw_field *field) {
+  field->context->lent_count -= field->loan != LOAN_NONE;
   release_block(field->context, field->block);
   *(field->previous ? &field->previous->next : &field->context->fields) = field->next;
   if (field->next) field->next->previous = field->previous;
@@ -69,8 +74,12 @@ void field_free(tw_field *field) {
 }
 
 static bool try_to_allocate(backend *backend, block *self, char reason[MESSAGE_SIZE]) {
-  self->base = self->tree ? backend->table->allocate_tree(backend, self->tree->structure, reason)
-                          : backend->table->allocate(backend, self->bytes, reason);
+  const backend_table *table = backend->table;
+  self->base = self->tree ? table->allocate_tree(backend, self->tree->structure, reason)
+               : self->is_staging && table->is_device
+                   ? table->allocate_staging(backend, self->bytes, &self->view, reason)
+                   : table->allocate(backend, self->bytes, reason);
+  if (!table->is_device) self->view = self->base;
   return self->base;
 }
 
@@ -86,18 +95,23 @@ static tw_status allocate(tw_context *context, block *self, const char *name) {
 }
 
 /* The memory for a field and the others of its kind in the tree, with one holder. */
-static tw_status create_block(tw_context *context, const ir_tree *tree, const ir_placement *field, void *borrowed,
+static tw_status create_block(tw_context *context, const ir_tree *tree, const ir_placement *field, home home,
                               block **created) {
   size_t structure_size = field->is_sparse ? ir_structure_size(tree->structure) : 0;
   block *self = malloc(sizeof *self + (field->is_sparse ? sizeof(tw_field) + structure_size : 0));
   if (!self) return out_of_memory();
-  *self = (block){borrowed, field->is_sparse ? tree->structure->bytes : tree->bytes, 1, borrowed};
+  *self = (block){home.borrowed,
+                  home.borrowed,
+                  field->is_sparse ? tree->structure->bytes : tree->bytes,
+                  1,
+                  home.borrowed && !is_on_device(context),
+                  home.is_staging};
   if (field->is_sparse) {
     self->tree = (tw_field *)(void *)(self + 1);
     *self->tree = (tw_field){
         .context = context, .whole = self->tree, .structure = memcpy(self->tree + 1, tree->structure, structure_size)};
   }
-  tw_status status = borrowed ? TW_OK : allocate(context, self, field->place->name);
+  tw_status status = self->is_borrowed ? TW_OK : allocate(context, self, field->place->name);
   if (status == TW_OK)
     *created = self;
   else
@@ -105,14 +119,14 @@ static tw_status create_block(tw_context *context, const ir_tree *tree, const ir
   return status;
 }
 
-tw_status fields_create(tw_context *context, const ir_tree *tree, void *borrowed, tw_field **fields) {
+tw_status fields_create(tw_context *context, const ir_tree *tree, home home, tw_field **fields) {
   block *blocks[2] = {0};
   tw_status status = TW_OK;
   int made = 0;
   for (; made < tree->fields.count; made++) {
     const ir_placement *placement = &tree->fields.items[made];
     block **shared = &blocks[placement->is_sparse];
-    if (!*shared) status = create_block(context, tree, placement, borrowed, shared);
+    if (!*shared) status = create_block(context, tree, placement, home, shared);
     if (status == TW_OK && !(fields[made] = place_field(context, placement, *shared))) status = out_of_memory();
     if (status != TW_OK) break;
     fields[made]->member = made;
@@ -122,13 +136,11 @@ tw_status fields_create(tw_context *context, const ir_tree *tree, void *borrowed
   return status;
 }
 
-/* ---- The public calls ---- */
-
 typedef struct creation {
   tw_context *context;
   const char *name;
   const tw_field_info *info;
-  void *borrowed;
+  home home;
   tw_field **field;
   tw_status status;
 } creation;
@@ -136,19 +148,34 @@ typedef struct creation {
 static void lay_out(arena *scratch, void *data) {
   creation *self = data;
   ir_tree tree = ir_lay_out(scratch, ir_simple_tree(scratch, self->name, self->info));
-  if ((uintptr_t)self->borrowed % (uintptr_t)ir_type_size((ir_type)self->info->type))
+  if ((uintptr_t)self->home.borrowed % (uintptr_t)ir_type_size((ir_type)self->info->type))
     fail(scratch->failure, TW_ERROR_ARGUMENT, "the data is not aligned for %s",
          ir_type_name((ir_type)self->info->type));
   tw_field *field = NULL;
-  context_lock(self->context);
-  self->status = fields_create(self->context, &tree, self->borrowed, &field);
-  context_unlock(self->context);
+  self->status = fields_create(self->context, &tree, self->home, &field);
   if (self->status == TW_OK) *self->field = field;
 }
 
-static tw_status create(creation work) {
+tw_status field_create(tw_context *context, const char *name, const tw_field_info *info, home home, tw_field **field) {
+  creation work = {context, name, info, home, field};
   tw_status status = with_scratch(lay_out, &work);
   return status == TW_OK ? work.status : status;
+}
+
+void field_abandon(tw_field *field) {
+  if (field->whole->used_at > field->context->finished_ticket && !field->block->is_borrowed)
+    field->context->doomed_bytes += field->block->bytes / field->block->holders;
+  field_release(field);
+}
+
+/* ---- The public calls ---- */
+
+static tw_status create(tw_context *context, const char *name, const tw_field_info *info, void *borrowed,
+                        tw_field **field) {
+  context_lock(context);
+  tw_status status = field_create(context, name, info, (home){borrowed}, field);
+  context_unlock(context);
+  return status;
 }
 
 tw_status tw_field_create_from(tw_context *context, const char *name, const tw_field_info *info, tw_field **field) {
@@ -156,7 +183,7 @@ tw_status tw_field_create_from(tw_context *context, const char *name, const tw_f
   REFUSE_NULL(info);
   REFUSE_NULL(field);
   REFUSE_SIZE(info, tw_field_info, offset);
-  return create((creation){context, name, info, NULL, field});
+  return create(context, name, info, NULL, field);
 }
 
 tw_status tw_field_wrap(tw_context *context, const char *name, const tw_field_info *info, void *data,
@@ -166,7 +193,7 @@ tw_status tw_field_wrap(tw_context *context, const char *name, const tw_field_in
   REFUSE_NULL(data);
   REFUSE_NULL(field);
   REFUSE_SIZE(info, tw_field_info, offset);
-  return create((creation){context, name, info, data, field});
+  return create(context, name, info, data, field);
 }
 
 tw_status tw_field_create(tw_context *context, const char *name, tw_type type, int axes, const int64_t *shape,
@@ -183,9 +210,9 @@ void tw_field_destroy(tw_field *field) {
   if (!field) return;
   tw_context *context = field->context;
   context_lock(context);
-  if (field->whole->used_at > context->finished_ticket && !field->block->is_borrowed)
-    context->doomed_bytes += field->block->bytes / field->block->holders;
-  field_release(field);
+  drop_deadline(context);
+  if (field->loan == LOAN_CHANGED) take_back(field);
+  field_abandon(field);
   context_unlock(context);
 }
 

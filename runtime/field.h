@@ -11,6 +11,9 @@ typedef struct launch_form {
   const int *field_words;
 } launch_form;
 
+/* Of a field that is a device's copy of the user's memory: which of the two is current. */
+typedef enum loan { LOAN_NONE, LOAN_AT_HOME, LOAN_AWAY, LOAN_CHANGED } loan;
+
 struct tw_field {
   buffer buffer;
   tw_context *context;
@@ -22,6 +25,7 @@ struct tw_field {
   /* While `stamp` is the context's: the field's number in what is being numbered. */
   uint64_t stamp;
   int number;
+  loan loan;
   bool is_apart;
   bool is_void;        /* of a future's cell: its launch did not run */
   struct block *block; /* shared by the dense fields of one tree, or by its sparse ones */
@@ -37,8 +41,17 @@ struct tw_field {
 /* A field with no memory, which the context does not know. It refers to the placement's name. */
 void field_sketch(tw_field *field, tw_context *context, const ir_placement *placement);
 
-/* Creates a tree's fields, each with one holder; or none. They lie in `borrowed`, unless that is NULL. */
-tw_status fields_create(tw_context *context, const ir_tree *tree, void *borrowed, tw_field **fields);
+/* Where fields lie, if not in the back end's usual memory. */
+typedef struct home {
+  void *borrowed;
+  bool is_staging; /* the host must be able to see them */
+} home;
+
+/* Creates a tree's fields, each with one holder; or none. */
+tw_status fields_create(tw_context *context, const ir_tree *tree, home home, tw_field **fields);
+tw_status field_create(tw_context *context, const char *name, const tw_field_info *info, home home, tw_field **field);
+/* Releases it, and notes the memory that stays taken until its launches are done. */
+void field_abandon(tw_field *field);
 
 void field_free(tw_field *field);
 static inline void field_release(tw_field *field) {

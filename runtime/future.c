@@ -19,7 +19,7 @@ tw_status future_create(const tw_kernel *kernel, tw_field **cell) {
     placement.layout.span = placement.layout.components = result->components;
   }
   ir_tree tree = {(int64_t)result_bytes(&placement.layout), {&placement, 1, 1}};
-  return fields_create(kernel->module->context, &tree, NULL, cell);
+  return fields_create(kernel->module->context, &tree, (home){.is_staging = true}, cell);
 }
 
 tw_status tw_future_get(tw_future *future, void *result, size_t bytes) {
@@ -31,7 +31,7 @@ tw_status tw_future_get(tw_future *future, void *result, size_t bytes) {
   if (bytes) REFUSE_NULL(result);
   context_lock(cell->context);
   tw_status status = finish_with_field(cell, false);
-  if (status == TW_OK && bytes) memcpy(result, cell->buffer.base, bytes);
+  if (status == TW_OK && bytes) memcpy(result, cell->buffer.view, bytes);
   bool is_void = cell->is_void;
   status = end_wait(cell->context, status);
   if (status == TW_OK && is_void)

@@ -1,6 +1,7 @@
 /* Launching a kernel or a program. */
 #include "runtime/context.h"
 #include "runtime/future.h"
+#include "runtime/staging.h"
 
 /* ---- Arguments ---- */
 
@@ -44,7 +45,7 @@ static bool suits(const tw_context *context, const ir_param *param, const tw_arg
          field->layout.components == param->components && field->layout.axes == param->axes;
 }
 
-static tw_status bind_arguments(const tw_kernel *kernel, const tw_arg *args, ir_word *words) {
+static tw_status take_arguments(const tw_kernel *kernel, const tw_arg *args, ir_word *words) {
   for (int k = 0; k < kernel->argument_count; k++) {
     const ir_param *param = &kernel->function->params.items[k];
     if (!suits(kernel->module->context, param, &args[k])) return refuse_argument(kernel, k, &args[k]);
@@ -80,13 +81,29 @@ static tw_status queue_kernel(tw_kernel *kernel, const tw_arg *args, bool *print
   if (status != TW_OK) return status;
   ir_word *words = window_next_words(&context->window);
   variant *variant;
-  status = bind_arguments(kernel, args, words);
+  status = take_arguments(kernel, args, words);
   if (status == TW_OK) status = variant_for(kernel, words, &variant);
   if (status != TW_OK) return status;
   *prints = variant->prints;
   if (*prints && !with_future) return queue_kernel(kernel, args, prints, true, future);
   push(context, variant, *future, kernel->result_word >= 0 ? FUTURE_OF_RESULT : FUTURE_OF_END);
   return TW_OK;
+}
+
+tw_status queue_own_kernel(tw_kernel *kernel, const tw_arg *args) {
+  tw_stats *stats = &kernel->module->context->stats;
+  uint64_t launches = stats->launches, tasks = stats->tasks_offloaded;
+  tw_status status = queue_kernel(kernel, args, &(bool){false}, false, &(tw_field *){NULL});
+  stats->launches = launches;
+  stats->tasks_offloaded = tasks;
+  return status;
+}
+
+static tw_status lend_arguments(tw_context *context, const tw_arg *args, size_t count) {
+  tw_status status = TW_OK;
+  for (const tw_arg *arg = args; context->lent_count && status == TW_OK && arg < args + count; arg++)
+    if (arg->kind == TW_ARG_FIELD && arg->as.field && arg->as.field->context == context) status = lend(arg->as.field);
+  return status;
 }
 
 /* The first round finds every variant, so that the second, which queues, cannot fail. */
@@ -121,13 +138,17 @@ tw_status tw_launch_async(tw_kernel *kernel, const tw_arg *args, size_t count, t
   context_lock(context);
   bool prints = false;
   tw_field *cell = NULL;
-  tw_status status =
-      kernel->program ? queue_program(kernel, &prints, &cell) : queue_kernel(kernel, args, &prints, future, &cell);
+  tw_status status = lend_arguments(context, args, count);
+  if (status == TW_OK)
+    status =
+        kernel->program ? queue_program(kernel, &prints, &cell) : queue_kernel(kernel, args, &prints, future, &cell);
   /* The launch is taken. If memory or patience is too short to go on with it now, the next flush or wait does. */
-  if (status == TW_OK && context->options.sync)
+  if (status == TW_OK && context->options.sync && !is_on_device(context))
     finish_all(context);
   else if (status == TW_OK && prints)
     finish_with_field(cell, false);
+  else if (status == TW_OK && context->options.sync)
+    window_flush(context, false);
   else if (status == TW_OK)
     window_flush_if_full(context);
   if (status == TW_OK && future)

@@ -1,6 +1,8 @@
 /* Launches as the window and the queue hold them. */
 #include "runtime/context.h"
 
+const launch_form copy_form = {5, 2, (const int[]){0, 1}};
+
 int span_word_count(span span) {
   int count = 0;
   for (int k = 0; k < span.count; k++) count += span.launches[k].form->word_count;

@@ -9,11 +9,15 @@ typedef enum future_use { FUTURE_NONE, FUTURE_OF_END, FUTURE_OF_RESULT, FUTURE_U
 
 typedef struct launch {
   const launch_form *form;
-  struct variant *variant; /* NULL for a write from the host */
+  struct variant *variant; /* NULL for a write from the host, or a copy */
   tw_field *future;
   future_use future_use;
   uint64_t signature; /* launches that differ only in their scalars have the same one */
 } launch;
+
+/* Its words are the target, the source, and a copy step's three. */
+extern const launch_form copy_form;
+static inline bool is_copy(const launch *launch) { return launch->form == &copy_form; }
 
 /* Some launches in order, with their words end to end. */
 typedef struct span {

@@ -81,23 +81,31 @@ static void add_launch(lister *self, const launch *launch, const ir_word *words,
   }
 }
 
-/* The element is not part of a plan's key, so the write may be anywhere in the field. */
+static void add_whole_use(lister *self, task_meta *meta, int param, const tw_field *field, bool writes) {
+  footprint *anywhere = NEW(self->arena, footprint);
+  *anywhere = (footprint){writes ? ACCESS_MAY_WRITE : ACCESS_READ, .box = box_of_layout(&field->layout)};
+  for (int component = 0; component < field->layout.components; component++)
+    PUSH(self->arena, meta->uses,
+         (state_use){param, component, writes ? INPUT_PARTIAL : INPUT_READ, writes, .is_loaded = !writes,
+                     .footprints = {anywhere, 1, 1}});
+}
+
+/* A write from the host, or a copy. Where it falls is not part of a plan's key, so it may be anywhere in the field. */
 static void add_host_write(lister *self, const launch *launch, const ir_word *words, int first_word) {
   static const ir_position nowhere = {"", "", 0, 0};
-  static const ir_function function = {"host_write", &nowhere};
-  const tw_field *field = field_in(words[0]);
-  int *operands = NEW_ARRAY(self->arena, int, HOST_WRITE_BINDINGS);
-  operands[0] = field_operand(self, field, first_word);
-  for (int k = 1; k < HOST_WRITE_BINDINGS; k++)
-    operands[k] = add(self, (operand){"value"}, (binding){BIND_WORD, first_word + k});
+  static const ir_function write = {"host_write", &nowhere}, copy = {"copy", &nowhere};
+  int *operands = NEW_ARRAY(self->arena, int, HOST_WRITE_BINDINGS), fields = launch->form->field_count;
   task_meta *meta = NEW(self->arena, task_meta);
   meta->stores = 1;
-  footprint *anywhere = NEW(self->arena, footprint);
-  *anywhere = (footprint){ACCESS_MAY_WRITE, .box = box_of_layout(&field->layout)};
-  for (int component = 0; component < field->layout.components; component++)
-    PUSH(self->arena, meta->uses, (state_use){0, component, INPUT_PARTIAL, true, .footprints = {anywhere, 1, 1}});
-  if (field->layout.structure) add_activation_uses(self->arena, meta, &field->layout);
-  add_task(self, launch, NULL, (task){&function, meta, operands, .is_fixed = true});
+  for (int k = 0; k < fields; k++) {
+    operands[k] = field_operand(self, field_in(words[k]), first_word + k);
+    add_whole_use(self, meta, k, field_in(words[k]), k == 0);
+  }
+  for (int k = fields; k < HOST_WRITE_BINDINGS; k++)
+    operands[k] = add(self, (operand){"value"}, (binding){BIND_WORD, first_word + k});
+  const ir_layout *layout = &field_in(words[0])->layout;
+  if (layout->structure) add_activation_uses(self->arena, meta, layout);
+  add_task(self, launch, NULL, (task){is_copy(launch) ? &copy : &write, meta, operands, .is_fixed = true});
 }
 
 listing list_tasks(arena *arena, span span, numbering fields, unsigned flags) {

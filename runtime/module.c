@@ -54,7 +54,7 @@ static void translate(arena *scratch, void *data) {
   tw_module *module = self->module;
   module->arena.failure = scratch->failure;
   module->name = arena_string(&module->arena, self->name);
-  self->parsed = ir_parse(&module->arena, scratch, module->name, self->source);
+  self->parsed = ir_parse(&module->arena, scratch, module->name, self->source, module->context->backend->pool_bytes);
   EACH (function, self->parsed->kernels) check_local_arrays(scratch, *function);
   EACH (function, self->parsed->kernels) PUSH(&module->arena, module->kernels, make_kernel(module, *function));
   EACH (program, self->parsed->programs)
@@ -64,10 +64,8 @@ static void translate(arena *scratch, void *data) {
   module->fields = NEW_ARRAY(&module->arena, tw_field *, fields);
 }
 
-tw_status tw_module_load(tw_context *context, const char *name, const char *source, tw_module **module) {
-  REFUSE_NULL(context);
-  REFUSE_NULL(source);
-  REFUSE_NULL(module);
+/* Takes the lock, unless `is_locked`, only once the text is translated. */
+static tw_status load(tw_context *context, const char *name, const char *source, bool is_locked, tw_module **module) {
   tw_module *loaded = malloc(sizeof *loaded);
   if (!loaded) return out_of_memory();
   *loaded = (tw_module){context, .holders = 1};
@@ -75,20 +73,36 @@ tw_status tw_module_load(tw_context *context, const char *name, const char *sour
   tw_status status = with_scratch(translate, &work);
   loaded->arena.failure = NULL;
 
-  context_lock(context);
+  if (!is_locked) context_lock(context);
   loaded->next = context->modules;
   if (loaded->next) loaded->next->previous = loaded;
   context->modules = loaded;
   for (int k = 0; status == TW_OK && k < work.parsed->trees.count; k++) {
     const ir_tree *tree = &work.parsed->trees.items[k];
-    status = fields_create(context, tree, NULL, loaded->fields + loaded->field_count);
+    status = fields_create(context, tree, (home){0}, loaded->fields + loaded->field_count);
     if (status == TW_OK) loaded->field_count += tree->fields.count;
   }
   if (status == TW_OK)
     *module = loaded;
   else
     module_free(loaded);
-  context_unlock(context);
+  if (!is_locked) context_unlock(context);
+  return status;
+}
+
+tw_status tw_module_load(tw_context *context, const char *name, const char *source, tw_module **module) {
+  REFUSE_NULL(context);
+  REFUSE_NULL(source);
+  REFUSE_NULL(module);
+  return load(context, name, source, false, module);
+}
+
+tw_status own_module(tw_context *context, const char *source, tw_module **module) {
+  digest key = digest_of(source, strlen(source));
+  for (*module = context->modules; *module; *module = (*module)->next)
+    if (digest_equal((*module)->key, key)) return TW_OK;
+  tw_status status = load(context, OWN_FILE, source, true, module);
+  if (status == TW_OK) (*module)->key = key;
   return status;
 }
 

@@ -24,8 +24,12 @@ struct tw_module {
   VECTOR(tw_kernel) kernels; /* in the text's order, and then the programs */
   tw_field **fields;
   int field_count;
+  digest key; /* of the text, if it is the library's own */
   tw_module *previous, *next;
 };
+
+/* A module of the library's own, which is loaded once and lasts as long as the context. The caller has the lock. */
+tw_status own_module(tw_context *context, const char *source, tw_module **module);
 
 void module_free(tw_module *module);
 static inline void module_release(tw_module *module) {

@@ -6,7 +6,7 @@
 
 enum { DEFAULT_WINDOW = 256, LARGEST_WINDOW = 4096, MOST_THREADS = 1024 };
 
-static const backend_table *const backends[] = {&cpu_backend, &reference_backend};
+static const backend_table *const backends[] = {&cpu_backend, &vulkan_backend, &reference_backend};
 
 static void override_text(const char *variable, const char **option) {
   const char *value = getenv(variable);
@@ -29,12 +29,15 @@ static tw_status override_number(const char *variable, int32_t least, int32_t mo
 
 static tw_status apply_environment(tw_options *options) {
   override_text("THALWEG_BACKEND", &options->backend);
+  override_text("THALWEG_DEVICE", &options->device);
   override_text("THALWEG_CACHE", &options->cache);
   override_text("THALWEG_CC", &options->compiler);
-  int32_t is_async = !options->sync, binds = !options->unbound;
+  int32_t is_async = !options->sync, binds = !options->unbound, validates = options->validate;
   tw_status status = override_number("THALWEG_ASYNC", 0, 1, &is_async);
   if (status == TW_OK) status = override_number("THALWEG_BIND", 0, 1, &binds);
   if (status == TW_OK) status = override_number("THALWEG_THREADS", 1, MOST_THREADS, &options->threads);
+  if (status == TW_OK) status = override_number("THALWEG_VALIDATE", 0, 1, &validates);
+  options->validate = validates;
   options->sync = !is_async;
   options->unbound = !binds;
   return status;

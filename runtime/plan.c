@@ -20,6 +20,7 @@ typedef struct planner {
   listing listing;
   touches *touches; /* by buffer */
   chain_list chains;
+  graph order, edges; /* as an itinerary has them */
 } planner;
 
 static double saving_of(const task_meta *meta) {
@@ -57,10 +58,22 @@ static int contract_chains(const planner *self, arena *scratch, graph *edges) {
   }
   EACH (old, *edges)
     if (first_step[old->from] != first_step[old->to])
-      edges->items[kept++] = (edge){last_step[old->from], first_step[old->to]};
+      edges->items[kept++] = (edge){last_step[old->from], first_step[old->to], old->kind};
   edges->count = kept;
   EACH (added, inner) PUSH(scratch, *edges, *added);
   return steps;
+}
+
+static graph kept_for_device(const planner *self, graph edges) {
+  if (!is_on_device(self->context)) return (graph){0};
+  return (graph){COPY_ARRAY(&self->plan->arena, edge, edges.items, edges.count), edges.count, edges.count};
+}
+
+static schedule in_launch_order(planner *self, int steps) {
+  for (int step = 1; step < steps && is_on_device(self->context); step++)
+    PUSH(&self->plan->arena, self->order, (edge){step - 1, step, EDGE_RAW});
+  self->edges = self->order;
+  return schedule_in_order(&self->plan->arena, steps);
 }
 
 static schedule optimise(planner *self, arena *scratch) {
@@ -80,13 +93,15 @@ static schedule optimise(planner *self, arena *scratch) {
   graph edges = order_of(scratch, list);
   int steps = contract_chains(self, scratch, &edges);
   bool in_order = options->disabled_passes & TW_PASS_REORDER;
-  schedule result = in_order ? schedule_in_order(&self->plan->arena, steps)
-                             : schedule_graph(&self->plan->arena, scratch, steps, &edges);
+  schedule result =
+      in_order ? in_launch_order(self, steps) : schedule_graph(&self->plan->arena, scratch, steps, &edges);
+  if (!in_order) self->order = kept_for_device(self, edges);
   if (options->check_plans) {
     edges = graph_of(scratch, list, true);
     check_chains(scratch, list, &self->chains, &edges);
     contract_chains(self, scratch, &edges);
     check_schedule(scratch, &result, &edges, in_order);
+    if (!in_order) self->edges = kept_for_device(self, edges);
   }
   return result;
 }
@@ -131,7 +146,8 @@ static step make_step(planner *self, arena *scratch, const task *task, step *who
         listing->origins[task->members.count ? task->members.items[k] : task->source].launch->future;
     if (future) add_touch(self, whole, number, future->number, true);
   }
-  return (step){code ? code->task : NULL, bindings, whole->touches};
+  return (step){code ? code->task : NULL, bindings, whole->touches,
+                .is_copy = is_copy(listing->origins[task->source].launch)};
 }
 
 static void make_chain_steps(planner *self, arena *scratch, const chain *found, step *steps, int number) {
@@ -165,12 +181,13 @@ static void make_plan(arena *scratch, void *data) {
   plan *plan = self->plan;
   plan->arena.failure = scratch->failure;
   self->listing = list_tasks(scratch, self->span, self->fields, plan->is_plain ? 0 : LIST_META | LIST_SCALARS);
-  schedule schedule =
-      plan->is_plain ? schedule_in_order(&plan->arena, self->listing.list.tasks.count) : optimise(self, scratch);
+  schedule schedule = plan->is_plain ? in_launch_order(self, self->listing.list.tasks.count) : optimise(self, scratch);
   step *steps = NEW_ARRAY(&plan->arena, step, schedule.task_count);
   self->touches = NEW_ARRAY(&plan->arena, touches, self->fields.count);
   make_steps(self, scratch, steps);
-  plan->itinerary = (itinerary){steps, schedule, self->fields.count, self->touches, self->listing.temporary_bytes};
+  plan->itinerary =
+      (itinerary){steps,       schedule,    self->fields.count,       self->touches, self->listing.temporary_bytes,
+                  self->order, self->edges, NEW(&plan->arena, void *)};
   plan->state_size = self->context->backend->table->state_size(&plan->itinerary);
 }
 
@@ -189,6 +206,7 @@ tw_status plan_create(tw_context *context, span span, numbering fields, effort e
 
 void plan_drop(backend *backend, plan *plan) {
   if (!plan || --plan->holders) return;
+  if (plan->itinerary.kept && *plan->itinerary.kept) backend->table->forget(backend, &plan->itinerary);
   EACH (code, plan->codes) code_drop(backend, *code);
   arena_free(&plan->arena);
   free(plan);

@@ -11,7 +11,7 @@ static digest key_of(uint64_t *key, span span, numbering fields) {
   uint64_t *next = key;
   for (const launch *launch = span.launches; launch < span.launches + span.count; launch++) {
     const launch_form *form = launch->form;
-    *next++ = (launch->variant ? launch->variant->serial : 0) * FUTURE_USES + launch->future_use;
+    *next++ = launch->variant ? launch->variant->serial * FUTURE_USES + launch->future_use : is_copy(launch);
     for (int k = 0; k < form->field_count; k++) {
       const tw_field *field = field_in(span.words[form->field_words[k]]);
       *next++ = (uint64_t)field->whole->number | (field->whole == field ? 0 : (uint64_t)field->member << 32);
@@ -19,9 +19,10 @@ static digest key_of(uint64_t *key, span span, numbering fields) {
     if (launch->future) *next++ = (uint64_t)launch->future->number;
     if (launch->variant) {
       EACH (watch, launch->variant->watches) *next++ = span.words[watch->word];
-    } else {
-      *next++ = field_in(span.words[0])->kind.low;
-      *next++ = field_in(span.words[0])->kind.high;
+    }
+    for (int k = 0; !launch->variant && k < form->field_count; k++) {
+      *next++ = field_in(span.words[k])->kind.low;
+      *next++ = field_in(span.words[k])->kind.high;
     }
     span.words += form->word_count;
   }

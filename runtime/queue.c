@@ -88,10 +88,9 @@ static void rouse(tw_context *context) {
 
 static void discard(tw_context *context, batch *batch) {
   /* An interpreted plan refers to its kernel, so it goes first. */
-  plan_drop(context->backend, batch->plan);
-  batch->plan = NULL;
+  batch_drop_plan(context, batch);
   span_release(batch->span);
-  batch_free(context, batch);
+  free(batch);
 }
 
 static void give_up(tw_context *context, const batch *batch) {

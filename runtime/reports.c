@@ -94,9 +94,10 @@ static void describe_fault(char message[MESSAGE_SIZE], const site *site, const i
     return;
   }
   const ir_position *at = &site->position;
-  if (at->kernel) fprintf(out, "%s:%d:%d: in kernel %s: ", at->file, at->line, at->column, at->kernel);
+  bool is_own = site->status == TW_ERROR_FULL && at->kernel && strcmp(at->file, OWN_FILE) == 0;
+  if (at->kernel && !is_own) fprintf(out, "%s:%d:%d: in kernel %s: ", at->file, at->line, at->column, at->kernel);
   if (site->status == TW_ERROR_ASSERT) fputs(*site->format ? "assertion failed: " : "assertion failed", out);
-  if (site->format && (*site->format || site->status == TW_ERROR_ASSERT))
+  if (site->format && !is_own && (*site->format || site->status == TW_ERROR_ASSERT))
     print_format(out, site, values);
   else if (site->status == TW_ERROR_DIVISION)
     fputs("integer division by zero", out);
@@ -142,6 +143,12 @@ static void report(listener *listener, const site *site, const ir_word *values, 
   }
   if (site->status == TW_ERROR_RANGE && self->warns) {
     warn(self, site, values, field);
+    return;
+  }
+  if (site->status > TW_OK && site->status < TW_ERROR_RANGE) {
+    char message[MESSAGE_SIZE] = "";
+    describe_fault(message, site, values, field);
+    report_failure(self, site->status, "%s", message);
     return;
   }
   /* A loop may fault in every iteration. */

@@ -8,6 +8,9 @@
 #include <stdatomic.h>
 #include <stdio.h>
 
+/* The name of the library's own modules, whose faults are the host's. */
+#define OWN_FILE "<host>"
+
 /* Warnings stay until the context's end, so that no line has two. */
 typedef struct warning {
   struct warning *next;

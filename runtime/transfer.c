@@ -2,30 +2,10 @@
 #include "backends/common/host.h"
 #include "runtime/context.h"
 #include "runtime/sparse_transfer.h"
+#include "runtime/staging.h"
 
 #include <inttypes.h>
 #include <string.h>
-
-static size_t cell_bytes(const ir_layout *layout) {
-  return (size_t)layout->components * (size_t)ir_type_size(layout->type);
-}
-
-static size_t dense_bytes(const ir_layout *layout) {
-  size_t bytes = cell_bytes(layout);
-  for (int axis = 0; axis < layout->axes; axis++) bytes *= (size_t)layout->axis[axis].extent;
-  return bytes;
-}
-
-static bool is_row_major(const ir_layout *layout) {
-  if (layout->components > 1 && layout->component_stride != 1) return false;
-  int64_t stride = layout->components;
-  for (int k = layout->axes - 1; k >= 0; k--) {
-    const ir_axis *axis = &layout->axis[k];
-    if (axis->digit_count > 1 || (axis->digit_count && axis->digits[0].stride != stride)) return false;
-    stride *= axis->extent;
-  }
-  return true;
-}
 
 static void copy_bytes(char *own, char *data, size_t bytes, bool inwards) {
   memcpy(inwards ? own : data, inwards ? data : own, bytes);
@@ -36,7 +16,7 @@ static void copy_cells(const tw_field *field, const int64_t *index, int64_t coun
                        bool inwards) {
   const ir_layout *layout = &field->layout;
   int64_t size = ir_type_size(layout->type);
-  char *cell = (char *)field->buffer.base + ir_layout_offset(layout, index, 0) * size;
+  char *cell = (char *)field->buffer.view + ir_layout_offset(layout, index, 0) * size;
   for (int64_t k = 0; k < count; k++)
     for (int component = 0; component < layout->components; component++, data += size)
       copy_bytes(cell + (k * stride + component * layout->component_stride) * size, data, (size_t)size, inwards);
@@ -44,8 +24,8 @@ static void copy_cells(const tw_field *field, const int64_t *index, int64_t coun
 
 static void copy_whole(const tw_field *field, char *data, size_t bytes, bool inwards) {
   const ir_layout *layout = &field->layout;
-  if (is_row_major(layout)) {
-    copy_bytes(field->buffer.base, data, bytes, inwards);
+  if (ir_is_row_major(layout)) {
+    copy_bytes(field->buffer.view, data, bytes, inwards);
     return;
   }
   int64_t index[TW_MAX_AXES] = {0}, run = 1, stride = 0;
@@ -55,7 +35,7 @@ static void copy_whole(const tw_field *field, char *data, size_t bytes, bool inw
     run = last->digits[last->digit_count - 1].size;
     stride = last->digits[last->digit_count - 1].stride;
   }
-  for (const char *end = data + bytes; data < end; data += (size_t)run * cell_bytes(layout)) {
+  for (const char *end = data + bytes; data < end; data += (size_t)run * ir_cell_bytes(layout)) {
     copy_cells(field, index, run, stride, data, inwards);
     for (int axis = layout->axes - 1; axis >= 0; axis--) {
       index[axis] += axis == layout->axes - 1 ? run : 1;
@@ -71,12 +51,13 @@ static tw_status refuse_node(const tw_field *field) {
 
 static tw_status transfer(tw_field *field, void *data, size_t bytes, bool inwards) {
   if (inwards && field->layout.is_node) return refuse_node(field);
-  if (bytes != dense_bytes(&field->layout))
+  if (bytes != ir_dense_bytes(&field->layout))
     return refuse(TW_ERROR_ARGUMENT, "%s holds %zu bytes, but the buffer has %zu", field_name(field),
-                  dense_bytes(&field->layout), bytes);
+                  ir_dense_bytes(&field->layout), bytes);
   tw_context *context = field->context;
   context_lock(context);
-  tw_status status = finish_with_field(field, inwards);
+  if (!field->buffer.view) return end_wait(context, stage_whole(field, data, inwards));
+  tw_status status = finish_for_host(field, inwards);
   if (status == TW_OK && field->layout.structure)
     (inwards ? write_sparse : read_sparse)(field, data, bytes);
   else if (status == TW_OK && bytes)
@@ -100,9 +81,9 @@ tw_status tw_field_write(tw_field *field, const void *data, size_t bytes) {
 
 static tw_status check_cell(const tw_field *field, const int64_t *index, size_t bytes) {
   const ir_layout *layout = &field->layout;
-  if (bytes != cell_bytes(layout))
+  if (bytes != ir_cell_bytes(layout))
     return refuse(TW_ERROR_ARGUMENT, "a cell of %s holds %zu bytes, but the value has %zu", field_name(field),
-                  cell_bytes(layout), bytes);
+                  ir_cell_bytes(layout), bytes);
   for (int k = 0; k < layout->axes; k++) {
     int64_t begin = layout->axis[k].begin, end = begin + layout->axis[k].extent;
     if (index[k] < begin || index[k] >= end)
@@ -119,7 +100,8 @@ tw_status tw_field_get(tw_field *field, const int64_t *index, void *value, size_
   tw_status status = check_cell(field, index, bytes);
   if (status != TW_OK) return status;
   context_lock(field->context);
-  status = finish_with_field(field, false);
+  if (!field->buffer.view) return end_wait(field->context, stage_cell(field, index, value, false));
+  status = finish_for_host(field, false);
   if (status == TW_OK && field->layout.structure)
     read_sparse_cell(field, index, value);
   else if (status == TW_OK)
@@ -131,9 +113,10 @@ tw_status tw_field_is_active(tw_field *field, const int64_t *index, bool *active
   REFUSE_NULL(field);
   REFUSE_NULL(active);
   if (field->layout.axes) REFUSE_NULL(index);
-  tw_status status = check_cell(field, index, cell_bytes(&field->layout));
+  tw_status status = check_cell(field, index, ir_cell_bytes(&field->layout));
   if (status != TW_OK) return status;
   context_lock(field->context);
+  if (!field->buffer.view && field->layout.structure) return end_wait(field->context, stage_mask(field, index, active));
   status = finish_with_field(field, false);
   if (status == TW_OK) *active = !field->layout.structure || sparse_is_active(sparse_view(field), index);
   return end_wait(field->context, status);
@@ -144,6 +127,7 @@ tw_status tw_field_deactivate_all(tw_field *field) {
   if (!field->layout.structure)
     return refuse(TW_ERROR_ARGUMENT, "%s is dense, so it cannot be deactivated", field_name(field));
   context_lock(field->context);
+  if (!field->buffer.view) return end_wait(field->context, queue_deactivation(field));
   tw_status status = finish_with_field(field, true);
   if (status == TW_OK) {
     sparse_deactivate_all(sparse_view(field));
@@ -175,6 +159,7 @@ static tw_status queue_cell(tw_field *field, const int64_t *index, const char *v
   words[0] = (uintptr_t)field;
   spell_write(&field->layout, index, value, words + 1);
   window_push(context, (launch){&field->write_form});
+  if (is_on_device(context)) context->stats.bytes_to_device += ir_cell_bytes(&field->layout);
   window_flush_if_full(context);
   return TW_OK;
 }
@@ -187,7 +172,10 @@ tw_status tw_field_set(tw_field *field, const int64_t *index, const void *value,
   if (status != TW_OK) return status;
   if (field->layout.is_node) return refuse_node(field);
   context_lock(field->context);
-  if (field->whole->used_at > field->context->finished_ticket)
+  if (!field->buffer.view && field->layout.structure)
+    status = stage_cell(field, index, (void *)value, true);
+  else if (!field->buffer.view || field->loan > LOAN_AT_HOME ||
+           (!field->loan && field->whole->used_at > field->context->finished_ticket))
     status = queue_cell(field, index, value);
   else
     store_cell(field, index, value);

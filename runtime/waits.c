@@ -1,6 +1,7 @@
 /* The host's flushes and waits. */
 #include "backends/common/thread.h"
 #include "runtime/context.h"
+#include "runtime/staging.h"
 
 #include <stdlib.h>
 
@@ -22,6 +23,11 @@ tw_status wait_for_goal(tw_context *context, goal goal) {
   return in_time(context, backend->table->wait(backend, goal));
 }
 
+static tw_status unless_broken(const tw_context *context, tw_status status) {
+  const char *breakdown = context->backend->breakdown;
+  return breakdown ? refuse(TW_ERROR_BACKEND, "%s", breakdown) : status;
+}
+
 tw_status wait_for_signal(tw_context *context, pthread_cond_t *condition, pthread_mutex_t *lock) {
   return in_time(context, wait_until(condition, lock, deadline_of(context)));
 }
@@ -41,15 +47,20 @@ tw_status finish_with_field(tw_field *field, bool writes) {
   field = field->whole;
   tw_context *context = field->context;
   uint64_t ticket = writes ? field->used_at : field->written_at;
-  if (ticket <= context->finished_ticket) return TW_OK;
+  if (ticket <= context->finished_ticket) return unless_broken(context, TW_OK);
   tw_status status = ticket > context->window.flushed_ticket ? window_flush(context, false) : TW_OK;
   if (status == TW_OK) status = queue_await(context, ticket);
   if (status == TW_OK) status = wait_for_goal(context, (goal){NULL, &field->buffer, writes});
+  status = unless_broken(context, status);
   if (status != TW_OK) return status;
   context->stats.host_waits++;
   field->written_at = 0;
   if (writes) field->used_at = 0;
   return TW_OK;
+}
+
+tw_status finish_for_host(tw_field *field, bool writes) {
+  return field->loan > LOAN_AT_HOME ? take_back(field) : finish_with_field(field, writes);
 }
 
 void unlock_and_tell(tw_context *context) {
@@ -68,6 +79,7 @@ void unlock_and_tell(tw_context *context) {
 }
 
 tw_status end_wait(tw_context *context, tw_status status) {
+  if (status == TW_OK) status = unless_broken(context, status);
   if (status == TW_OK) status = take_fault(&context->reports);
   unlock_and_tell(context);
   return status;
@@ -84,11 +96,13 @@ tw_status tw_flush(tw_context *context) {
 tw_status tw_sync(tw_context *context) {
   REFUSE_NULL(context);
   context_lock(context);
-  return end_wait(context, finish_all(context));
+  tw_status status = finish_all(context);
+  if (status == TW_OK && context->lent_count) status = take_all_back(context);
+  return end_wait(context, status);
 }
 
 tw_status tw_field_wait(tw_field *field) {
   REFUSE_NULL(field);
   context_lock(field->context);
-  return end_wait(field->context, finish_with_field(field, true));
+  return end_wait(field->context, finish_for_host(field, true));
 }

@@ -50,7 +50,9 @@ void window_push(tw_context *context, launch launch) {
     launch.signature = hash_step(launch.signature, field->kind.low + (uint64_t)(uintptr_t)field);
     field->holders++;
     field->whole->used_at = ticket;
-    if (!launch.variant || launch.variant->fields[k].is_written) field->whole->written_at = ticket;
+    bool writes = launch.variant ? launch.variant->fields[k].is_written : k == 0;
+    if (writes) field->whole->written_at = ticket;
+    if (field->loan && !is_copy(&launch)) field->loan = writes ? LOAN_CHANGED : max64(field->loan, LOAN_AWAY);
   }
   if (launch.future) {
     launch.future->holders++;

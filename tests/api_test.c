@@ -304,7 +304,7 @@ int main(void) {
       IN_EVERY_MODE(polling_alone_brings_a_launch_to_its_end),
       cmocka_unit_test(the_window_holds_launches_until_it_is_flushed_or_full),
       cmocka_unit_test(the_environment_overrides_the_options),
-      IN_CPU_MODES(several_threads_share_one_context),
+      IN_COMPILED_MODES(several_threads_share_one_context),
       cmocka_unit_test(random_numbers_depend_on_the_seed_and_not_on_the_schedule),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);

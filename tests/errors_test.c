@@ -248,7 +248,8 @@ static void any_wait_reports_a_fault_once_and_delivers_its_data(void **state) {
   assert_status(tw_future_get(launch_for_future(rig, "total", ARGS(x)), data, 4), TW_ERROR_RANGE);
   assert_int_equal(data[0], 24);
   launch(rig, "head", ARGS(x, tw_arg_i32(9), tw_arg_i32(4)));
-  assert_status(tw_field_write(x.as.field, data, sizeof data), TW_ERROR_RANGE);
+  tw_status written = tw_field_write(x.as.field, data, sizeof data);
+  assert_status(written == TW_OK && tests_device() ? tw_sync(rig.context) : written, TW_ERROR_RANGE);
   expect_values(x.as.field, "24 1*7");
   finish(rig);
 }
@@ -307,7 +308,7 @@ int main(void) {
       IN_EVERY_MODE(a_fault_in_a_fused_task_names_its_own_kernel),
       IN_EVERY_MODE(a_failed_assert_gives_its_text_and_stops_nothing),
       IN_EVERY_MODE(any_wait_reports_a_fault_once_and_delivers_its_data),
-      IN_CPU_MODES(a_missing_compiler_is_named_and_loses_no_data),
+      IN_COMPILED_MODES(a_missing_compiler_is_named_and_loses_no_data),
       cmocka_unit_test(each_thread_has_its_own_last_error),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);

@@ -78,7 +78,7 @@ static void names_are_escaped(void **state) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       IN_MODE(a_window_is_described_before_and_after_the_passes, MODE_ASYNC, ""),
-      IN_CPU_MODES(an_empty_window_gives_empty_lists),
+      IN_COMPILED_MODES(an_empty_window_gives_empty_lists),
       IN_MODE(names_are_escaped, MODE_ASYNC, ""),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);

@@ -28,6 +28,7 @@ static void finish(rig rig) {
 }
 
 static void a_wait_gives_up_on_endless_work(void **state) {
+  ONLY_ON_THE_CPU(); /* whose kernels see the host change wrapped memory */
   for (int threads = 1; threads <= 3; threads++) {
     tw_options options = options_of(mode_of(state));
     options.threads = threads;
@@ -106,8 +107,8 @@ static void a_kernel_works_in_the_callers_memory(void **state) {
 
 int main(void) {
   const struct CMUnitTest tests[] = {
-      IN_CPU_MODES(a_wait_gives_up_on_endless_work),
-      IN_CPU_MODES(a_wait_gives_up_on_a_compile_and_prints_come_later),
+      IN_COMPILED_MODES(a_wait_gives_up_on_endless_work),
+      IN_COMPILED_MODES(a_wait_gives_up_on_a_compile_and_prints_come_later),
       IN_EVERY_MODE(each_line_warns_once_and_hides_no_fault),
       IN_EVERY_MODE(a_kernel_works_in_the_callers_memory),
   };

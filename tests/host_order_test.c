@@ -214,7 +214,7 @@ int main(void) {
       IN_EVERY_MODE(a_plan_is_not_used_for_another_range),
       IN_EVERY_MODE(a_plan_is_not_used_for_other_extents),
       IN_EVERY_MODE(a_plan_is_not_used_for_other_sharing_of_fields),
-      IN_CPU_MODES(a_store_is_not_lost_to_a_launch_that_does_not_compile),
+      IN_COMPILED_MODES(a_store_is_not_lost_to_a_launch_that_does_not_compile),
       IN_EVERY_MODE(the_hosts_buffers_are_done_with_on_return),
       IN_EVERY_MODE(cells_are_set_and_got_in_order_with_launches),
       IN_EVERY_MODE(a_queued_write_is_not_fused_or_trimmed),

@@ -13,7 +13,7 @@ static const char fields[] = "field x: i32[8]; field y: i32[8]; field c: i32[8];
 /* The window of one launch of a kernel with this body, whose scalar `n` is 4. */
 static task_list window_of(arena *arena, const char *body, bool hides_n) {
   const char *source = arena_printf(arena, "%skernel test(n: i32) {\n%s\n}\n", fields, body);
-  model model = model_of(arena, ir_parse(arena, arena, "meta.tw", source));
+  model model = model_of(arena, ir_parse(arena, arena, "meta.tw", source, 0));
   model.hides_scalars = hides_n;
   model_queue(&model, 0, (ir_word[]){4});
   return model.window;

@@ -7,7 +7,7 @@ static const char fields[] = "field x: i32[8]; field z: i32; array a: i32[6]; ar
 /* With one launch queued of a kernel with this body, whose scalar `n` is 3. */
 static model queued(arena *arena, const char *body) {
   const char *source = arena_printf(arena, "%skernel test(n: i32) {\n%s\n}\n", fields, body);
-  model model = model_of(arena, ir_parse(arena, arena, "offload.tw", source));
+  model model = model_of(arena, ir_parse(arena, arena, "offload.tw", source, 0));
   model_queue(&model, 0, (ir_word[]){3});
   return model;
 }
@@ -82,7 +82,7 @@ static void queue_long_loop(void *data) {
   long_loop *loop = data;
   arena *arena = &loop->arena;
   const char *source = arena_printf(arena, "kernel test(x: u8[]) { parallel %s in x { x[i] = 1 } }", loop->index);
-  model model = model_of(arena, ir_parse(arena, arena, "offload.tw", source));
+  model model = model_of(arena, ir_parse(arena, arena, "offload.tw", source, 0));
   tw_field_info info = {sizeof info, TW_U8, .axes = 1, .shape = {(int64_t)INT32_MAX + 1}};
   const ir_layout *layout = &ir_lay_out(arena, ir_simple_tree(arena, "x", &info)).fields.items[0].layout;
   PUSH(arena, model.fields, (model_field){"x", layout, layout, NULL, -1});

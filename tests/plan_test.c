@@ -1,4 +1,5 @@
 /* The planner gives transitive reductions, and its checker refuses anything else. */
+#include "sfg/plan/levels.h"
 #include "sfg/plan/plan.h"
 
 #include "tests/support/check.h"
@@ -167,8 +168,54 @@ ARENA_TEST(the_checker_catches_every_small_change_to_a_right_schedule) {
   }
 }
 
+/* ---- Levels ---- */
+
+typedef struct level_trial {
+  arena *arena;
+  levels levels;
+  graph edges;
+} level_trial;
+
+static void check_trial(void *data) {
+  const level_trial *self = data;
+  check_levels(self->arena, &self->levels, &self->edges);
+}
+
+static bool passes_check(level_trial *self) {
+  failure *outer = self->arena->failure, inner;
+  self->arena->failure = &inner;
+  tw_status status = attempt(&inner, check_trial, self);
+  self->arena->failure = outer;
+  return status == TW_OK;
+}
+
+ARENA_TEST(levels_have_the_barriers_that_they_need_and_no_others) {
+  dice dice = {7};
+  for (int round = 0; round < 500; round++) {
+    level_trial trial = {arena};
+    int count = 1 + roll(&dice, 14), depths[14] = {0}, depth = 0;
+    for (int to = 0; to < count; to++) {
+      for (int from = 0; from < to; from++) {
+        if (!chance(&dice, 25)) continue;
+        PUSH(arena, trial.edges, (edge){from, to, chance(&dice, 60) ? EDGE_WAR : (edge_kind)roll(&dice, 2)});
+        depth = (int)max64(depth, depths[to] = (int)max64(depths[to], depths[from] + 1));
+      }
+    }
+    trial.levels = plan_levels(arena, arena, count, &trial.edges);
+    assert_int_equal(trial.levels.count, depth + 1);
+    assert_true(passes_check(&trial));
+    for (int level = 0; level <= depth; level++) {
+      barrier_kind *changed = &trial.levels.barriers[level], right = *changed;
+      for (*changed = BARRIER_NONE; *changed <= BARRIER_MEMORY; ++*changed)
+        assert_int_equal(passes_check(&trial), *changed == right);
+      *changed = right;
+    }
+  }
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
+      cmocka_unit_test(levels_have_the_barriers_that_they_need_and_no_others),
       cmocka_unit_test(small_graphs_reduce_to_the_known_waits),
       cmocka_unit_test(a_schedule_in_order_is_one_chain),
       cmocka_unit_test(random_graphs_keep_their_order_with_no_wait_to_spare),

@@ -19,6 +19,7 @@ static int64_t resident_bytes(void) {
 }
 
 static void a_huge_field_takes_memory_only_where_it_is_active(void **state) {
+  ONLY_ON_THE_CPU();
   SKIP_IF_SHADOWED();
   rig rig = rig_open(options_of(mode_of(state)), "kernel nothing() {}");
   int64_t before = resident_bytes();
@@ -47,6 +48,7 @@ static void run_rounds(rig rig, int first, int end) {
 }
 
 static void a_million_rounds_do_not_grow_memory(void **state) {
+  ONLY_ON_THE_CPU();
   SKIP_IF_SHADOWED();
   rig rig = rig_open(options_of(mode_of(state)),
                      "layout { pointer top(i: 1024) { pointer(i: 64) { dense(i: 256) { place x: i32 } } } }\n"
@@ -63,6 +65,7 @@ static void a_million_rounds_do_not_grow_memory(void **state) {
 }
 
 static void blocks_that_are_activated_together_lie_together(void **state) {
+  ONLY_ON_THE_CPU();
   tw_options options = options_of(mode_of(state));
   options.threads = 1;
   rig rig = rig_open(options, "layout { pointer(i: 1000) { dense(i: 4) { place x: i32 } } }\n"
@@ -101,6 +104,7 @@ static void a_race_for_the_last_block_takes_only_that(void **state) {
 
 /* All threads want the same blocks in the same order, and the pool has room for exactly those. */
 static void racing_threads_fill_a_pool_exactly(void **state) {
+  ONLY_ON_THE_CPU();
   tw_options options = options_of(mode_of(state));
   options.threads = 8;
   options.unbound = true;
@@ -124,11 +128,11 @@ static void racing_threads_fill_a_pool_exactly(void **state) {
 
 int main(void) {
   const struct CMUnitTest tests[] = {
-      IN_CPU_MODES(a_huge_field_takes_memory_only_where_it_is_active),
-      IN_CPU_MODES(a_million_rounds_do_not_grow_memory),
+      IN_COMPILED_MODES(a_huge_field_takes_memory_only_where_it_is_active),
+      IN_COMPILED_MODES(a_million_rounds_do_not_grow_memory),
       IN_EVERY_MODE(blocks_that_are_activated_together_lie_together),
-      IN_CPU_MODES(a_race_for_the_last_block_takes_only_that),
-      IN_CPU_MODES(racing_threads_fill_a_pool_exactly),
+      IN_COMPILED_MODES(a_race_for_the_last_block_takes_only_that),
+      IN_COMPILED_MODES(racing_threads_fill_a_pool_exactly),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -67,7 +67,7 @@ static void run_trial(void *data) {
   arena *arena = &self->arena;
   self->module = generate_module(arena, &self->dice, false, false);
   self->steps = generate_script(arena, &self->dice, self->module);
-  const ir_module *parsed = ir_parse(arena, arena, "random.tw", self->module->source.data);
+  const ir_module *parsed = ir_parse(arena, arena, "random.tw", self->module->source.data, 0);
   model plain = model_of(arena, parsed), optimised = model_of(arena, parsed);
   for (; self->at < self->steps.count; self->at++) {
     const step *step = &self->steps.items[self->at];

@@ -251,7 +251,8 @@ static void run_trial(arena *arena, uint64_t seed, bool is_long, tally *tally) {
 }
 
 ARENA_TEST(every_mode_agrees_with_the_reference) {
-  seed_range seeds = chosen_seeds(USUAL_MODULES, MANY_MODULES);
+  uint64_t usual = tests_device() ? USUAL_MODULES / 2 : USUAL_MODULES;
+  seed_range seeds = chosen_seeds(usual, MANY_MODULES);
   tally tally = {0};
   for (uint64_t seed = seeds.first; seed < seeds.end; seed++) {
     run_trial(arena, seed, seeds.is_long, &tally);
@@ -260,22 +261,24 @@ ARENA_TEST(every_mode_agrees_with_the_reference) {
   const struct {
     const char *what;
     uint64_t count;
+    bool is_of_the_cpu;
   } counts[] = {
       {"stores removed", tally.fired.stores_removed},
       {"tasks removed", tally.fired.tasks_removed},
       {"tasks fused", tally.fired.tasks_fused},
       {"tasks reordered", tally.fired.tasks_reordered},
-      {"tasks shared", tally.fired.tasks_shared},
+      {"tasks shared", tally.fired.tasks_shared, true},
       {"plans used again", tally.fired.plan_hits},
       {"list tasks removed", tally.fired.list_tasks_removed},
       {"tasks demoted", tally.fired.tasks_demoted},
-      {"tasks tiled", tally.fired.tasks_tiled},
+      {"tasks tiled", tally.fired.tasks_tiled, true},
   };
   print_message("%d programs, in %d async runs that compiled %" PRIu64 " tasks\n", tally.programs, tally.runs,
                 tally.fired.compiles);
   for (int k = 0; k < COUNT_OF(counts); k++) print_message("%10" PRIu64 " %s\n", counts[k].count, counts[k].what);
   for (int k = 0; k < COUNT_OF(counts); k++)
-    if (!counts[k].count && seeds.end - seeds.first >= USUAL_MODULES) FAIL("there were no %s", counts[k].what);
+    if (!counts[k].count && seeds.end - seeds.first >= usual && !(counts[k].is_of_the_cpu && tests_device()))
+      FAIL("there were no %s", counts[k].what);
 }
 
 int main(void) {

@@ -80,7 +80,8 @@ static void compare(arena *arena, int read, int written, int offset) {
 }
 
 ARENA_TEST(fields_of_one_tree) {
-  for (int tree = 0; tree < COUNT_OF(trees); tree++) compare(arena, tree, tree, tree % 2 ? -5 : 0);
+  int step = tests_device() && !getenv("THALWEG_TEST_LONG") ? 2 : 1;
+  for (int tree = step - 1; tree < COUNT_OF(trees); tree += step) compare(arena, tree, tree, tree % 2 ? -5 : 0);
 }
 
 ARENA_TEST(fields_of_two_trees) {

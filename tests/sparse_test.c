@@ -199,7 +199,7 @@ int main(void) {
       IN_EVERY_MODE(a_full_pool_is_a_fault_for_the_host_too),
       IN_EVERY_MODE(an_index_out_of_range_activates_nothing),
       cmocka_unit_test(lists_stay_valid_across_windows_until_a_mask_changes),
-      IN_CPU_MODES(a_failed_compile_leaves_no_stale_list),
+      IN_COMPILED_MODES(a_failed_compile_leaves_no_stale_list),
       IN_EVERY_MODE(a_tree_lasts_while_any_of_its_fields_does),
       IN_EVERY_MODE(what_a_layout_cannot_do_is_refused),
       cmocka_unit_test(wrong_sparse_text_is_refused),

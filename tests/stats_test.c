@@ -151,6 +151,7 @@ static void a_second_context_loads_from_the_disk_cache(void **state) {
 }
 
 static void only_large_tasks_are_shared_with_workers(void **state) {
+  ONLY_ON_THE_CPU();
   tw_options options = usual_options(mode_of(state));
   options.threads = 2;
   rig rig = rig_open(options, SMALL_KERNELS);
@@ -163,14 +164,14 @@ static void only_large_tasks_are_shared_with_workers(void **state) {
 
 int main(void) {
   const struct CMUnitTest tests[] = {
-      IN_CPU_MODES(launches_tasks_and_passes_are_counted),
-      IN_CPU_MODES(a_steady_loop_compiles_and_plans_nothing),
+      IN_COMPILED_MODES(launches_tasks_and_passes_are_counted),
+      IN_COMPILED_MODES(a_steady_loop_compiles_and_plans_nothing),
       cmocka_unit_test(a_loop_that_never_flushes_settles_too),
-      IN_CPU_MODES(other_extents_and_ranges_compile_nothing),
+      IN_COMPILED_MODES(other_extents_and_ranges_compile_nothing),
       cmocka_unit_test(a_range_that_keeps_changing_stops_making_plans),
       cmocka_unit_test(a_window_that_is_seen_once_is_not_fused_if_its_tasks_have_code),
-      IN_CPU_MODES(a_second_context_loads_from_the_disk_cache),
-      IN_CPU_MODES(only_large_tasks_are_shared_with_workers),
+      IN_COMPILED_MODES(a_second_context_loads_from_the_disk_cache),
+      IN_COMPILED_MODES(only_large_tasks_are_shared_with_workers),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

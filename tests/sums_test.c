@@ -44,7 +44,7 @@ static void sixteen_million_floats_add_up_closely_and_the_same_each_time(void **
     launch(rig, "fill", ARGS(tw_arg_f32((float)spread)));
     for (int k = 0; k < COUNT_OF(kernels); k++) {
       float sum = result_of(rig, kernels[k]);
-      assert_true(fabs((double)sum / exact - 1) < 2e-7);
+      assert_true(fabs((double)sum / exact - 1) < (tests_device() ? 1e-5 : 2e-7));
       assert_true(result_of(rig, kernels[k]) == sum);
     }
   }
@@ -89,7 +89,7 @@ static void scatters_lose_nothing(void **state) {
 }
 
 int main(void) {
-  const struct CMUnitTest tests[] = {IN_CPU_MODES(sixteen_million_floats_add_up_closely_and_the_same_each_time),
-                                     IN_CPU_MODES(scatters_lose_nothing)};
+  const struct CMUnitTest tests[] = {IN_COMPILED_MODES(sixteen_million_floats_add_up_closely_and_the_same_each_time),
+                                     IN_COMPILED_MODES(scatters_lose_nothing)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -103,5 +103,5 @@ void host_store(listener *listener, const buffer *field, int64_t cell, const ir_
   int64_t offset = field->tree ? activate_cell(listener, field, cell) : cell;
   if (offset < 0) return;
   for (int k = 0; k < field->layout->components; k++, offset += field->layout->component_stride)
-    ir_write(type, (char *)field->base + offset * ir_type_size(type), words[k]);
+    ir_write(type, (char *)field->view + offset * ir_type_size(type), words[k]);
 }

@@ -35,26 +35,34 @@ static const char *numbered(const printer *printer, char kind, int number, const
                                    : FORMAT("%c%d", kind, number);
 }
 
+static const char *converted(const printer *printer, ir_type type, const char *value) {
+  return FORMAT(printer->is_glsl ? "%s(%s)" : "(%s)%s", c_type(type), value);
+}
+
 /* A whole number times a power of two: exact, and with no decimal point for a locale to change. */
-static const char *float_literal(const printer *printer, const ir_inst *constant) {
-  double value = ir_to_double(constant->type, constant->bits);
-  if (!isfinite(value)) return FORMAT("FROM_WORD_%s(0x%" PRIx64 "u)", c_type(constant->type), constant->bits);
+static const char *float_literal(const printer *printer, ir_type type, double value) {
   int exponent;
   uint64_t whole = (uint64_t)ldexp(frexp(fabs(value), &exponent), 53);
   int zeros = whole ? __builtin_ctzll(whole) : 53;
   return FORMAT("(%s0x%" PRIx64 "p%d%s)", signbit(value) ? "-" : "", whole >> zeros, exponent - 53 + zeros,
-                constant->type == IR_F32 ? "f" : "");
+                type == IR_F32 ? "f" : "");
+}
+
+const char *c_literal(const printer *printer, ir_type type, ir_word bits) {
+  int64_t value = (int64_t)bits;
+  if (ir_is_float(type) && !printer->is_glsl && isfinite(ir_to_double(type, bits)))
+    return float_literal(printer, type, ir_to_double(type, bits));
+  if (ir_is_float(type) || value <= INT32_MIN || value > INT32_MAX)
+    return c_from_word(printer, type, FORMAT("0x%" PRIx64 "ul", bits));
+  if (type == IR_I32) return FORMAT(value < 0 ? "(%" PRId64 ")" : "%" PRId64, value);
+  return converted(printer, type, FORMAT("%" PRId64, value));
 }
 
 const char *c_name(const printer *printer, const ir_inst *inst) {
   if (inst->op == IR_BLOCK) return FORMAT("end%d_%d", inst->id, printer->copy);
   if (ir_has(inst, IR_NESTS)) return FORMAT("i%d_", inst->id);
-  if (inst->op != IR_CONST) return numbered(printer, 'v', inst->id, inst->text);
-  if (ir_is_float(inst->type)) return float_literal(printer, inst);
-  int64_t value = (int64_t)inst->bits;
-  if (value <= INT32_MIN || value > INT32_MAX) return FORMAT("(%s)0x%" PRIx64 "u", c_type(inst->type), inst->bits);
-  if (inst->type == IR_I32) return FORMAT(value < 0 ? "(%" PRId64 ")" : "%" PRId64, value);
-  return FORMAT("(%s)%" PRId64, c_type(inst->type), value);
+  return inst->op == IR_CONST ? c_literal(printer, inst->type, inst->bits)
+                              : numbered(printer, 'v', inst->id, inst->text);
 }
 
 const char *c_pointer(const printer *printer, int param) {
@@ -76,12 +84,12 @@ const char *c_binary(const printer *printer, ir_op op, ir_type type, const char 
   return FORMAT("%s%s(%s, %s)", op == IR_MIN ? "MIN" : "MAX", ir_is_float(type) ? "_NUMBER" : "", a, b);
 }
 
-static const char *to_word(const printer *printer, ir_type type, const char *value) {
-  return ir_is_float(type) ? FORMAT("TO_WORD_%s(%s)", c_type(type), value) : FORMAT("(u64)%s", value);
+const char *c_to_word(const printer *printer, ir_type type, const char *value) {
+  return ir_is_float(type) ? FORMAT("TO_WORD_%s(%s)", c_type(type), value) : converted(printer, IR_U64, value);
 }
 
-static const char *from_word(const printer *printer, ir_type type, const char *word) {
-  return ir_is_float(type) ? FORMAT("FROM_WORD_%s(%s)", c_type(type), word) : FORMAT("(%s)%s", c_type(type), word);
+const char *c_from_word(const printer *printer, ir_type type, const char *word) {
+  return ir_is_float(type) ? FORMAT("FROM_WORD_%s(%s)", c_type(type), word) : converted(printer, type, word);
 }
 
 static const char *call(const printer *printer, const ir_inst *inst, const char *const *operands) {
@@ -95,12 +103,12 @@ static const char *call(const printer *printer, const ir_inst *inst, const char 
 static const char *pure_expression(const printer *printer, const ir_inst *inst, const char *const *operands) {
   const int *first_word = printer->interface->first_word;
   switch (inst->op) {
-  case IR_PARAM: return from_word(printer, inst->type, FORMAT("args[%d]", first_word[inst->param]));
+  case IR_PARAM: return c_from_word(printer, inst->type, FORMAT("args[%d]", first_word[inst->param]));
   case IR_END: return FORMAT("args[%d]", first_word[inst->param] + 1 + inst->part);
   case IR_CHUNK: return FORMAT("box[%d]", inst->part);
   case IR_INDEX: return c_name(printer, inst->target);
   case IR_CAST: return FORMAT(inst->type == IR_BOOL ? "%s != 0" : "%s", operands[0]);
-  case IR_BITCAST: return from_word(printer, inst->type, to_word(printer, inst->args[0]->type, operands[0]));
+  case IR_BITCAST: return c_from_word(printer, inst->type, c_to_word(printer, inst->args[0]->type, operands[0]));
   case IR_SELECT: return FORMAT("%s ? %s : %s", operands[0], operands[1], operands[2]);
   case IR_NEG: return FORMAT("-%s", operands[0]);
   case IR_NOT: return FORMAT(inst->type == IR_BOOL ? "!%s" : "~%s", operands[0]);
@@ -121,7 +129,7 @@ static const char *call_out(const printer *printer, const ir_inst *inst, const c
   text result = {.arena = printer->out->arena};
   text_printf(&result, inst->op == IR_CALL ? "CALL(routine%d" : "REPORT(%d", inst->part);
   for (int k = 0; k < inst->arg_count; k++)
-    text_printf(&result, ", %s", to_word(printer, inst->args[k]->type, operands[k]));
+    text_printf(&result, ", %s", c_to_word(printer, inst->args[k]->type, operands[k]));
   text_add(&result, inst->arg_count ? ")" : ", 0)");
   return result.data;
 }
@@ -131,7 +139,7 @@ const char *c_expression(const printer *printer, const ir_inst *inst, const char
   if (inst->op == IR_REPORT || inst->op == IR_CALL) return call_out(printer, inst, operands);
   if (inst->op == IR_PREFETCH) return FORMAT("PREFETCH(%s + %s)", c_pointer(printer, inst->param), operands[0]);
   if (inst->op == IR_OUTPUT)
-    return FORMAT("out[%d] = %s", inst->part, to_word(printer, inst->args[0]->type, operands[0]));
+    return FORMAT("out[%d] = %s", inst->part, c_to_word(printer, inst->args[0]->type, operands[0]));
   const char *cell = ir_is_field_access(inst) ? FORMAT("%s[%s]", c_pointer(printer, inst->param), operands[0]) : local;
   if (!ir_writes(inst)) return inst->bits == IR_ORDERED ? FORMAT("LOAD_ORDERED(&%s)", cell) : cell;
   const char *value = operands[inst->arg_count - 1];
@@ -209,8 +217,11 @@ void print_body(printer *printer) {
     if ((!ir_is_field_access(inst) && inst->op != IR_PREFETCH) || declared[inst->param]) continue;
     declared[inst->param] = true;
     const char *type = c_type(function->params.items[inst->param].type);
-    print_line(printer, "%s *const %s = (%s *)args[%d];", type, c_pointer(printer, inst->param), type,
-               base_word(printer->interface, function, inst->param));
+    int word = base_word(printer->interface, function, inst->param);
+    if (printer->is_glsl)
+      print_line(printer, "u64 %s = args[%d];", c_pointer(printer, inst->param), word);
+    else
+      print_line(printer, "%s *const %s = (%s *)args[%d];", type, c_pointer(printer, inst->param), type, word);
   }
   printer->noted = NULL;
   print_block(printer, &function->body);

@@ -16,6 +16,7 @@ typedef struct printer {
   const task_interface *interface;
   /* Prints an instruction in the dialect's own way, or returns false. It must print every SWEEP. */
   bool (*dialect)(struct printer *printer, const ir_inst *inst);
+  bool is_glsl; /* conversions are constructors, a float literal is its bits, and a field is an address */
   int depth;
   int copy;                 /* keeps labels apart, where a dialect prints a block twice */
   const ir_position *noted; /* the last source line that a comment gave */
@@ -33,6 +34,10 @@ const char *c_type(ir_type type);
 /* A constant's literal, a loop's counter, a block's label, or else the instruction's variable. */
 const char *c_name(const printer *printer, const ir_inst *inst);
 const char *c_pointer(const printer *printer, int param);
+/* A value as a word, and a word as a value. */
+const char *c_to_word(const printer *printer, ir_type type, const char *value);
+const char *c_from_word(const printer *printer, ir_type type, const char *word);
+const char *c_literal(const printer *printer, ir_type type, ir_word bits);
 /* The expression for an instruction that has no blocks, given one for each operand. `local` stands for the target of
  * an access to a local. */
 const char *c_expression(const printer *printer, const ir_inst *inst, const char *const *operands, const char *local);

@@ -1,6 +1,7 @@
 /* One step of a run being executed. */
 #include "backends/cpu/execution.h"
 
+#include "backends/common/arguments.h"
 #include "backends/common/host.h"
 #include "backends/cpu/slabs.h"
 
@@ -22,25 +23,7 @@ int output_words(const step *step) {
 static void report(const task_host *host, int number, const ir_word *values) {
   const execution *self = (const execution *)host;
   const site *site = &self->task->interface.sites.items[number];
-  const binding *bound = site->param < 0 ? NULL : &self->step->bindings[site->param];
-  const buffer *field = bound && bound->kind == BIND_BUFFER ? bound_field(self->run, *bound) : NULL;
-  self->listener->report(self->listener, site, values, field);
-}
-
-static void bind_arguments(const execution *self, ir_word *args) {
-  const task_interface *interface = &self->task->interface;
-  for (int param = 0; param < interface->param_count; param++) {
-    binding bound = self->step->bindings[param];
-    if (bound.kind != BIND_BUFFER) {
-      *args++ = bound.kind == BIND_WORD ? self->run->words[bound.at] : (uintptr_t)self->run->state + (ir_word)bound.at;
-      continue;
-    }
-    const buffer *field = bound_field(self->run, bound);
-    *args++ = (uintptr_t)field->base;
-    if (bound.member) *args++ = (uintptr_t)field->tree;
-    int extents = bound.member ? 0 : interface->first_word[param + 1] - interface->first_word[param] - 1;
-    for (int axis = 0; axis < extents; axis++) *args++ = (ir_word)field->layout->axis[axis].extent;
-  }
+  self->listener->report(self->listener, site, values, field_of_site(self->run, self->step, site));
 }
 
 /* ---- Chunks ---- */
@@ -81,7 +64,7 @@ void execution_bind(execution *self, listener *listener, const run *run, const s
   self->task = (const cpu_task *)step->task;
   self->args = args;
   if (!self->task) return;
-  bind_arguments(self, args);
+  bind_arguments(&self->task->interface, run, step, (uintptr_t)run->state, args);
   if (self->task->interface.axes) self->task->entry.range(args, NULL, (ir_word *)self->range, &self->host);
 }
 

@@ -13,7 +13,7 @@ void totals_clear(const cpu_task *task, ir_word *totals) {
 
 void totals_add(const cpu_task *task, ir_word *totals, const ir_word *outputs) {
   EACH (reduction, task->interface.reductions) {
-    ir_type type = accumulator_type(reduction);
+    ir_type type = reduction->accumulator;
     if (outputs[0] != NOWHERE) {
       totals[1] = totals[0] == NOWHERE
                       ? outputs[1]
@@ -30,7 +30,7 @@ static ir_word convert(ir_type to, ir_type from, ir_word word) {
 }
 
 static ir_word combined(const reduction *reduction, uint64_t old, ir_word total) {
-  ir_type type = accumulator_type(reduction);
+  ir_type type = reduction->accumulator;
   ir_word operands[] = {convert(type, reduction->type, ir_wrap(reduction->type, old)), total};
   return convert(reduction->type, type, ir_evaluate(reduction->combine, type, type, operands));
 }

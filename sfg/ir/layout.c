@@ -243,3 +243,24 @@ ir_layout ir_static_layout(const ir_placement *placement) {
   }
   return layout;
 }
+
+size_t ir_cell_bytes(const ir_layout *layout) {
+  return (size_t)layout->components * (size_t)ir_type_size(layout->type);
+}
+
+size_t ir_dense_bytes(const ir_layout *layout) {
+  size_t bytes = ir_cell_bytes(layout);
+  for (int axis = 0; axis < layout->axes; axis++) bytes *= (size_t)layout->axis[axis].extent;
+  return bytes;
+}
+
+bool ir_is_row_major(const ir_layout *layout) {
+  if (layout->structure || (layout->components > 1 && layout->component_stride != 1)) return false;
+  int64_t stride = layout->components;
+  for (int k = layout->axes - 1; k >= 0; k--) {
+    const ir_axis *axis = &layout->axis[k];
+    if (axis->digit_count > 1 || (axis->digit_count && axis->digits[0].stride != stride)) return false;
+    stride *= axis->extent;
+  }
+  return true;
+}

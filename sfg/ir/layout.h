@@ -48,6 +48,11 @@ const ir_layout *ir_copy_layout(arena *arena, const ir_layout *layout);
 /* The element offset of an index that is in range. Not for arrays or sparse fields. */
 int64_t ir_layout_offset(const ir_layout *layout, const int64_t *index, int component);
 
+/* Of one cell and of all, with no gaps; and whether the cells lie so, in row-major order. These need real extents. */
+size_t ir_cell_bytes(const ir_layout *layout);
+size_t ir_dense_bytes(const ir_layout *layout);
+bool ir_is_row_major(const ir_layout *layout);
+
 typedef enum ir_snode_kind {
   IR_SNODE_DENSE,
   IR_SNODE_PLACE,
@@ -66,6 +71,7 @@ typedef struct ir_snode {
   int64_t size[TW_MAX_AXES];
   VECTOR(struct ir_snode *) children;
   int64_t capacity, chunk; /* a pool's blocks, and a dynamic node's cells in one; 0 for the default */
+  int64_t pool_bytes;      /* of the root: the most that a pool takes by default; 0 for 16 GiB */
   /* A place: */
   const char *name;
   ir_type type;

@@ -38,6 +38,7 @@ bool ir_same_indices(const ir_layout *a, const ir_layout *b) {
 typedef struct planner {
   arena *arena;
   ir_tree *tree;
+  int64_t pool_bytes;
   int next_field;
   const char *name; /* of some field near what is being laid out */
   VECTOR(ir_node) nodes;
@@ -68,7 +69,8 @@ static int64_t extent_product(const planner *self, int64_t a, int64_t b) {
 
 static int64_t entry_product(const planner *self, int64_t a, int64_t b) {
   return product(self, a, b, INT32_MAX - 1,
-                 "one of its nodes would have 2^31 cells in memory; add a pointer above it, or lower a capacity");
+                 "one of its nodes would have 2^31 cells in memory; add a pointer above it, lower a capacity, or take "
+                 "larger chunks");
 }
 
 static int64_t memory_product(const planner *self, int64_t a, int64_t b) {
@@ -199,7 +201,7 @@ static burden burden_of(const planner *self, int number) {
 
 static int64_t usual_capacity(const planner *self, int number) {
   burden each = burden_of(self, number);
-  double by_offsets = (double)USUAL_ELEMENTS / each.elements, by_bytes = (double)USUAL_BYTES / each.bytes;
+  double by_offsets = (double)USUAL_ELEMENTS / each.elements, by_bytes = (double)self->pool_bytes / each.bytes;
   int64_t positions = (int64_t)(by_offsets < by_bytes ? by_offsets : by_bytes);
   return max64(positions / ir_chunk_of(&self->nodes.items[number]) - 1, 1);
 }
@@ -267,7 +269,7 @@ static const ir_structure *pack(const planner *self) {
 }
 
 void ir_lay_out_sparse(arena *arena, const ir_snode *root, ir_tree *tree) {
-  planner self = {arena, tree};
+  planner self = {arena, tree, root->pool_bytes ? root->pool_bytes : USUAL_BYTES};
   walk(&self, root, (path){-1, 0, {1, 1, 1, 1, 1, 1, 1, 1}});
   if (!self.nodes.count) return;
   for (int number = 0; number < self.nodes.count; number++) size_node(&self, number);

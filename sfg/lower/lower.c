@@ -53,13 +53,12 @@ static ir_inst *rewrite(ir_copier *copier, const ir_inst *inst) {
   return NULL;
 }
 
-/* Starts a lowered function with all that comes before the task's loop. */
-static void start_function(lowering *self, arena *scratch) {
-  self->copier = ir_start_copy(scratch, self->task, rewrite);
+void start_function(lowering *self, bool bare) {
+  self->copier = ir_start_copy(self->facts.arena, self->task, rewrite);
   self->copier.builder.function->lowered = true;
   add_tree_views(self, self->copier.builder.function);
   EACH (inst, self->task->body)
-    if (*inst != self->loop) ir_rewrite(&self->copier, *inst);
+    if (*inst != self->loop && !bare) ir_rewrite(&self->copier, *inst);
 }
 
 ir_inst *emit_chunk_bound(lowering *self, int word, ir_type type) {
@@ -131,7 +130,7 @@ bool has_given_trips(const facts *facts, const ir_inst *inst) {
 }
 
 static const ir_function *lower_range(lowering *self, arena *scratch) {
-  start_function(self, scratch);
+  start_function(self, false);
   ir_builder *builder = &self->copier.builder;
   ir_inst *bounds[2 * TW_MAX_AXES] = {0};
   for (int word = 0; word < self->loop->arg_count; word++)
@@ -156,26 +155,32 @@ static const int *number_words(arena *arena, const ir_function *task) {
   return first;
 }
 
+void start_lowering(lowering *self, arena *arena, struct arena *scratch, const ir_function *task,
+                    lowered_task *result) {
+  *result = (lowered_task){{.param_count = task->params.count, .first_word = number_words(arena, task), .cells = 1}};
+  *self = (lowering){.arena = arena,
+                     .task = task,
+                     .loop = ir_task_loop(task),
+                     .facts = facts_of(scratch, task, NULL),
+                     .result = result,
+                     .interface = &result->interface,
+                     .courses = NEW_ARRAY(scratch, course, task->id_count),
+                     .accumulators = NEW_ARRAY(scratch, ir_inst *, task->id_count),
+                     .sites = NEW_ARRAY(scratch, int, task->id_count)};
+  study_trees(self);
+  if (!self->loop) return;
+  result->interface.axes = self->axes = self->loop->arg_count / 2;
+  if (ir_is_loop_over_field(self->loop)) study_tiles(self);
+  self->iteration = ir_flatten(scratch, &self->loop->body);
+  find_courses(self);
+}
+
 lowered_task lower_task(arena *arena, struct arena *scratch, const ir_function *task) {
-  lowered_task result = {{.param_count = task->params.count, .first_word = number_words(arena, task), .cells = 1}};
-  lowering self = {.arena = arena,
-                   .task = task,
-                   .loop = ir_task_loop(task),
-                   .facts = facts_of(scratch, task, NULL),
-                   .result = &result,
-                   .interface = &result.interface,
-                   .courses = NEW_ARRAY(scratch, course, task->id_count),
-                   .accumulators = NEW_ARRAY(scratch, ir_inst *, task->id_count),
-                   .sites = NEW_ARRAY(scratch, int, task->id_count)};
-  study_trees(&self);
-  if (self.loop) {
-    result.interface.axes = self.axes = self.loop->arg_count / 2;
-    if (ir_is_loop_over_field(self.loop)) study_tiles(&self);
-    self.iteration = ir_flatten(scratch, &self.loop->body);
-    find_courses(&self);
-    result.range = lower_range(&self, scratch);
-  }
-  start_function(&self, scratch);
+  lowered_task result;
+  lowering self;
+  start_lowering(&self, arena, scratch, task, &result);
+  if (self.loop) result.range = lower_range(&self, scratch);
+  start_function(&self, false);
   if (self.loop) lower_loop(&self);
   result.body = simplify(scratch, self.copier.builder.function);
   return result;

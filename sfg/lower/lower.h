@@ -21,12 +21,9 @@ typedef struct reduction {
   int param;
   ir_type type;
   ir_op combine;
+  ir_type accumulator; /* of the chunk's value. On the CPU a sum of f32s is an f64, so its error does not grow */
+  ir_word identity;    /* in that type */
 } reduction;
-
-/* Of the chunk's value. A sum of f32s is an f64, so its error does not grow with its length. */
-static inline ir_type accumulator_type(const reduction *reduction) {
-  return reduction->type == IR_F32 && reduction->combine == IR_ADD ? IR_F64 : reduction->type;
-}
 
 /* A field that the task only adds into, at cells that vary, and never reads. A back end may give a thread zeros in its
  * place, and add those to it later. */
@@ -46,6 +43,7 @@ typedef struct task_interface {
   VECTOR(scattered) scattered;
   bool prints;
   int64_t cells; /* iterations for each point of the box */
+  int box_words; /* on a device */
 } task_interface;
 
 typedef struct lowered_task {
@@ -58,6 +56,12 @@ typedef struct lowered_task {
 
 /* The interface refers only to `arena`, and the functions to `scratch` and the task. */
 lowered_task lower_task(arena *arena, struct arena *scratch, const ir_function *task);
+
+/* For a GPU. A parallel task has one SWEEP over the numbers of all its iterations, which its threads share out, and
+ * each thread has accumulators of its own. Building a list and collecting are parallel too. `range` runs once before
+ * the body, and may read and write memory. Its outputs are the body's box, whose first word is the number of
+ * iterations. */
+lowered_task lower_task_for_device(arena *arena, struct arena *scratch, const ir_function *task);
 
 /* The argument word that has the base of a field of a lowered function. */
 static inline int base_word(const task_interface *interface, const ir_function *function, int param) {

@@ -40,7 +40,7 @@ typedef struct lowering {
   task_interface *interface;
   int axes;                      /* of the loop */
   ir_inst *indices[TW_MAX_AXES]; /* what stands for the loop's */
-  bool in_interior;
+  bool in_interior, is_for_device;
   /* By the task's ids: */
   course *courses;
   ir_inst **accumulators;
@@ -54,13 +54,20 @@ typedef struct lowering {
   struct tile *tile;                     /* NULL unless the loop is over one */
 } lowering;
 
-/* lower.c: rewrites the pure instructions of the iteration that are `needed`, and their operands, here. */
+/* lower.c */
+void start_lowering(lowering *self, arena *arena, struct arena *scratch, const ir_function *task, lowered_task *result);
+/* Starts a lowered function, with all that comes before the task's loop unless it is `bare`. */
+void start_function(lowering *self, bool bare);
+/* Rewrites the pure instructions of the iteration that are `needed`, and their operands, here. */
 void recompute(lowering *self, bool *needed);
 /* Emits the REPORT of an instruction's site. */
 void emit_report(lowering *self, const ir_inst *inst);
 /* Emits the REPORT of a new site. */
 void emit_site(lowering *self, site added, int count, ir_inst *const *values);
 ir_inst *emit_chunk_bound(lowering *self, int word, ir_type type);
+
+/* device.c: goes into a SWEEP of `count` iterations, which is at most `most`, and gives its index. */
+ir_inst *enter_sweep(lowering *self, ir_inst *count, double most);
 
 /* interior.c */
 void find_courses(lowering *self);

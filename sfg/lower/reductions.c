@@ -76,11 +76,11 @@ static ir_inst *accumulator_for(lowering *self, ir_block *list, ir_inst *atomic)
   }
   ir_builder *builder = &self->copier.builder;
   PUSH(builder->arena, *list, atomic);
-  reduction added = {atomic->param, atomic->type, atomic->combine};
+  ir_type type = atomic->type == IR_F32 && atomic->combine == IR_ADD && !self->is_for_device ? IR_F64 : atomic->type;
+  reduction added = {atomic->param, atomic->type, atomic->combine, type, identity_of(atomic->combine, type)};
   PUSH(self->arena, self->interface->reductions, added);
-  ir_type type = accumulator_type(&added);
   ir_inst *accumulator = ir_local(builder, type, 0, self->task->params.items[atomic->param].name);
-  ir_set(builder, accumulator, NULL, ir_constant(builder, type, identity_of(atomic->combine, type)));
+  ir_set(builder, accumulator, NULL, ir_constant(builder, type, added.identity));
   return accumulator;
 }
 
@@ -111,7 +111,7 @@ void start_reductions(lowering *self, ir_block *list) {
     if ((*inst)->op == IR_ATOMIC && may_wait(self, *inst, &accesses[place_of(&places, *inst)], uses))
       self->accumulators[(*inst)->id] = accumulator_for(self, list, *inst);
   ir_block all = ir_flatten(scratch, &self->task->body);
-  for (int k = 0; k < self->task->params.count; k++) {
+  for (int k = 0; k < self->task->params.count && !self->is_for_device; k++) {
     const ir_param *param = &self->task->params.items[k];
     if (is_only_scattered(self, &all, k, uses))
       PUSH(self->arena, self->interface->scattered, (scattered){k, param->type, param->layout->span});

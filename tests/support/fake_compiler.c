@@ -2,10 +2,11 @@
 #include "tests/support/fake_compiler.h"
 
 #include "backends/common/files.h"
-#include "tests/support/check.h"
+#include "tests/support/rig.h"
 #include <sys/stat.h>
 
 void fake_compiler_open(fake_compiler *compiler) {
+  ONLY_ON_THE_CPU();
   assert_true(scratch_make(compiler->folder, "/tmp"));
   assert_true(path_join(compiler->path, compiler->folder, "fake-cc"));
 }

@@ -16,7 +16,7 @@ typedef struct parse_job {
 
 static void parse(void *data) {
   parse_job *job = data;
-  job->module = ir_parse(job->arena, &job->scratch, "t.tw", job->source);
+  job->module = ir_parse(job->arena, &job->scratch, "t.tw", job->source, 0);
 }
 
 static tw_status try_parse(parse_job *job, failure *inner) {

@@ -2,6 +2,7 @@
  * role: it is only read, or only reduced into with one operator, or each cell is touched by one iteration alone. */
 #include "tests/support/random_program.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 enum { MAX_PLACES = RANDOM_SLOTS + 2, MAX_NESTING = 2, INNER_TRIPS = 3, LOCAL_LENGTH = 3 };
@@ -205,6 +206,8 @@ static void write_value(author *self, ir_type type, int depth) {
                                             "(~@)",     "(@ & #)",  "(@ % (@ | 1))"};
   static const char *const on_floats[] = {"(@ * 0.5 + @)", "(@ / #)",      "(@ / (abs(@) + 1))",
                                           "floor(@)",      "sqrt(abs(@))", "(min(max(@, -2), 2) * @)"};
+  /* A GPU need not round quotients and roots as the interpreter does. */
+  static const char *const on_any_gpu[] = {"(@ * 0.5 + @)", "floor(@)", "(min(max(@, -2), 2) * @)"};
   if (depth <= 0 || chance(self->dice, 20)) {
     write_leaf(self, type, depth);
   } else if (chance(self->dice, 10)) {
@@ -213,7 +216,8 @@ static void write_value(author *self, ir_type type, int depth) {
   } else if (chance(self->dice, 55)) {
     expand(self, PICK(self->dice, on_any), type, depth - 1);
   } else if (ir_is_float(type)) {
-    expand(self, PICK(self->dice, on_floats), type, depth - 1);
+    expand(self, getenv("THALWEG_TEST_GPU") ? PICK(self->dice, on_any_gpu) : PICK(self->dice, on_floats), type,
+           depth - 1);
   } else {
     expand(self, chance(self->dice, 10) && dares(self) ? "(@ // ($(s) & @))" : PICK(self->dice, on_integers), type,
            depth - 1);

@@ -2,17 +2,29 @@
 #include "tests/support/rig.h"
 
 #include "sfg/ir/type.h"
+#include "tests/support/inside.h"
+#include "tests/support/spy.h"
 
 const char *mode_name(mode mode) { return mode == MODE_REFERENCE ? "reference" : mode == MODE_SYNC ? "sync" : "async"; }
 
+const char *tested_backend(void) {
+  const char *name = getenv("THALWEG_TEST_BACKEND");
+  return name && *name ? name : "cpu";
+}
+
+bool tests_device(void) { return strcmp(tested_backend(), "cpu") != 0; }
+
 tw_options options_of(mode mode) {
-  return (tw_options){sizeof(tw_options), mode == MODE_REFERENCE ? "reference" : "cpu", .sync = mode == MODE_SYNC,
-                      .force_passes = true, .check_plans = true};
+  return (tw_options){sizeof(tw_options), mode == MODE_REFERENCE ? "reference" : tested_backend(),
+                      .sync = mode == MODE_SYNC, .force_passes = true, .check_plans = true};
 }
 
 rig rig_open(tw_options options, const char *source) {
   rig rig;
   assert_ok(tw_context_create(&options, &rig.context));
+  spy_on(rig.context);
+  /* A device need not round a fused product and sum as the interpreter does. */
+  if (tests_device()) stop_contracting(rig.context);
   assert_ok(tw_module_load(rig.context, "test.tw", source, &rig.module));
   return rig;
 }

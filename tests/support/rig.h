@@ -7,13 +7,18 @@
 typedef enum mode { MODE_REFERENCE, MODE_SYNC, MODE_ASYNC, MODE_COUNT } mode;
 
 const char *mode_name(mode mode);
+/* Of the sync and async modes: THALWEG_TEST_BACKEND, or else the CPU. */
+const char *tested_backend(void);
+bool tests_device(void);
+#define ONLY_ON_THE_CPU()                                                                                              \
+  if (tests_device()) skip()
 /* With every legal pass forced, and every plan checked. */
 tw_options options_of(mode mode);
 
 /* Lists a cmocka test once for each mode. Its body starts from `mode_of(state)`. */
 #define IN_MODE(test, mode, suffix) ((struct CMUnitTest){#test suffix, test, NULL, NULL, (void *)(intptr_t)(mode)})
-#define IN_CPU_MODES(test) IN_MODE(test, MODE_SYNC, " (sync)"), IN_MODE(test, MODE_ASYNC, " (async)")
-#define IN_EVERY_MODE(test) IN_MODE(test, MODE_REFERENCE, " (reference)"), IN_CPU_MODES(test)
+#define IN_COMPILED_MODES(test) IN_MODE(test, MODE_SYNC, " (sync)"), IN_MODE(test, MODE_ASYNC, " (async)")
+#define IN_EVERY_MODE(test) IN_MODE(test, MODE_REFERENCE, " (reference)"), IN_COMPILED_MODES(test)
 static inline mode mode_of(void **state) { return (mode)(intptr_t)*state; }
 
 typedef struct rig {

@@ -111,7 +111,7 @@ static void build(arena *arena, const target *target, code_store *store, backend
 
 void run_twins(arena *arena, const target *target, const char *source, filler *fill) {
   twins self = {{hear_code}, .arena = arena};
-  const ir_module *module = ir_parse(arena, arena, "twins.tw", source);
+  const ir_module *module = ir_parse(arena, arena, "twins.tw", source, 0);
   EACH (tree, module->trees)
     EACH (field, tree->fields) PUSH(arena, self.fields, field);
   int count = module->kernels.count;

@@ -4,6 +4,7 @@
 #define TESTS_SUPPORT_TWIN_H
 
 #include "sfg/ir/layout.h"
+#include "tests/support/awkward.h"
 #include "tests/support/check.h"
 
 typedef struct target {
@@ -11,9 +12,6 @@ typedef struct target {
   int vector_bytes;
   bool runs; /* the host can execute its code; otherwise it is only compiled */
 } target;
-
-/* What element `number` of a field holds before each kernel. */
-typedef ir_word filler(const char *field, ir_type type, int64_t number);
 
 /* A kernel whose name starts with "scalar" must not be vectorised, one that starts with "either" may be, and every
  * other must be. One that starts with "calls_f" may differ in the last bits of its floats. */

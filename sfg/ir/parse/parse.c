@@ -22,12 +22,12 @@ static void translate_functions(translator *self, const module_syntax *syntax) {
     if ((*each)->kind == DECLARATION_FUNC && !(*each)->is_translated) translate_function(self, *each);
 }
 
-ir_module *ir_parse(arena *arena, struct arena *scratch, const char *file, const char *source) {
+ir_module *ir_parse(arena *arena, struct arena *scratch, const char *file, const char *source, int64_t pool_bytes) {
   source_file input = {.arena = arena, .scratch = scratch, .name = arena_string(arena, file)};
   symbol_table symbols = {.arena = scratch, .name_arena = arena};
   module_syntax syntax = read_module(&input, &symbols, source);
   builtins_enter(&symbols);
-  translator self = {.file = &input, .scratch = scratch, .module = NEW(arena, ir_module)};
+  translator self = {.file = &input, .scratch = scratch, .module = NEW(arena, ir_module), .pool_bytes = pool_bytes};
   translate_constant_parts(&self, &syntax);
   translate_functions(&self, &syntax);
   return self.module;

@@ -86,6 +86,7 @@ typedef struct translator {
   frame *frame;
   binding *bindings; /* the newest */
   int scope;
+  int64_t pool_bytes;
   int64_t steps;       /* less the instructions of the function being built */
   bool wants_constant; /* outside kernels and funcs, where nothing can run */
   int untaken_depth;   /* of lazy operands that a constant condition skips: their arithmetic cannot fail */

@@ -53,7 +53,9 @@ static void lay_out(void *data) {
 
 /* ir_lay_out knows no positions, so its failure is caught and raised again with one. */
 ir_tree translate_tree(translator *self, const layout_node *root) {
-  layout_job job = {.arena = self->file->arena, .root = translate_node(self, root)};
+  ir_snode *top = translate_node(self, root);
+  top->pool_bytes = self->pool_bytes;
+  layout_job job = {self->file->arena, top};
   failure *outer = job.arena->failure, inner;
   job.arena->failure = &inner;
   tw_status status = attempt(&inner, lay_out, &job);

@@ -77,8 +77,9 @@ static ir_inst *emit_call(lowering *self, const ir_inst *inst, const point *wher
 static void report_full(lowering *self, const ir_inst *inst, bool is_list, ir_inst *holds, ir_inst *limit) {
   ir_builder *builder = &self->copier.builder;
   ir_block *before = enter_unless(builder, holds);
-  emit_site(self, full_site(self->arena, inst->position, self->task->params.items[inst->param].name, is_list), 1,
-            &limit);
+  site full = full_site(self->arena, inst->position, self->task->params.items[inst->param].name, is_list);
+  full.param = inst->param;
+  emit_site(self, full, 1, &limit);
   ir_enter(builder, before);
 }
 

@@ -26,8 +26,8 @@ static void enter_cells(const lister *self, node_cell *cell, bool by_tiles) {
 }
 
 /* Gives whether any cell of the tile is active. */
-static ir_inst *copy_tile(const lister *self, const node_cell *first) {
-  ir_builder *builder = self->builder;
+static ir_inst *copy_tile(const tables *tables, const node_cell *first) {
+  ir_builder *builder = tables->builder;
   const ir_node *node = first->node;
   ir_inst *any = ir_local(builder, IR_I32, 0, "any"), *index;
   ir_block *after = builder->block;
@@ -37,27 +37,29 @@ static ir_inst *copy_tile(const lister *self, const node_cell *first) {
     enter_for(builder, emit_i32(builder, 0), emit_i32(builder, node->tile[axis]), &index);
     cell.digits[axis] = emit_scaled(builder, index, 1, first->digits[axis]);
   }
-  ir_inst *entry = emit_entry(self->tables, &cell), *mask = emit_load(self->tables, (element){node->table, entry});
-  emit_store(self->tables, (element){node->snapshot, entry}, mask);
+  ir_inst *entry = emit_entry(tables, &cell), *mask = emit_load(tables, (element){node->table, entry});
+  emit_store(tables, (element){node->snapshot, entry}, mask);
   ir_set(builder, any, NULL, ir_binary(builder, IR_OR, ir_get(builder, any, NULL), mask));
   ir_enter(builder, after);
   return emit_with(builder, IR_NE, ir_get(builder, any, NULL), 0);
 }
 
-static void add_item(const lister *self, const node_cell *cell, ir_inst *const *coordinates) {
-  ir_builder *builder = self->builder;
-  const ir_node *node = cell->node;
-  element word = {node->list, ir_get(builder, self->count, NULL), .scale = ir_item_words(node)};
+ir_inst *emit_is_listed(const tables *tables, const node_cell *first) {
+  return first->node->snapshot.count ? copy_tile(tables, first) : emit_is_active(tables, first);
+}
+
+void emit_item(const tables *tables, ir_inst *item, const node_cell *first, ir_inst *const *coordinates) {
+  ir_builder *builder = tables->builder;
+  const ir_node *node = first->node;
+  element word = {node->list, item, .scale = ir_item_words(node)};
   for (int axis = 0; axis < TW_MAX_AXES; axis++) {
     if (!(node->axis_set >> axis & 1)) continue;
-    emit_store(self->tables, word, emit_quotient(builder, coordinates[axis], node->tile[axis]));
+    emit_store(tables, word, emit_quotient(builder, coordinates[axis], node->tile[axis]));
     word.plus++;
   }
   ir_inst *left =
-      node->axis < 0 ? NULL : ir_binary(builder, IR_SUB, emit_length(self->tables, cell), cell->digits[node->axis]);
-  emit_store(self->tables, word,
-             left ? emit_with(builder, IR_MIN, left, ir_chunk_of(node)) : emit_position(self->tables, cell));
-  ir_set(builder, self->count, NULL, emit_with(builder, IR_ADD, word.at, 1));
+      node->axis < 0 ? NULL : ir_binary(builder, IR_SUB, emit_length(tables, first), first->digits[node->axis]);
+  emit_store(tables, word, left ? emit_with(builder, IR_MIN, left, ir_chunk_of(node)) : emit_position(tables, first));
 }
 
 /* Goes into loops over the active cells of `node`, or its tiles if it is the one listed. Sets their coordinates. */
@@ -67,9 +69,7 @@ static node_cell enter_active(const lister *self, const ir_node *node, ir_inst *
   node_cell above = parent ? enter_active(self, parent, coordinates) : (node_cell){0};
   node_cell cell = {node, parent ? emit_position(self->tables, &above) : emit_i32(builder, IR_ROOT_POSITION)};
   enter_cells(self, &cell, node == self->listed);
-  if (node->axis < 0)
-    enter_if(builder, node == self->listed && node->snapshot.count ? copy_tile(self, &cell)
-                                                                   : emit_is_active(self->tables, &cell));
+  if (node->axis < 0) enter_if(builder, (node == self->listed ? emit_is_listed : emit_is_active)(self->tables, &cell));
   for (int axis = 0; axis < TW_MAX_AXES; axis++)
     coordinates[axis] = emit_scaled(builder, coordinates[axis], node->size[axis], cell.digits[axis]);
   return cell;
@@ -83,35 +83,50 @@ void emit_list_building(const tables *tables, const ir_node *node) {
   ir_inst *coordinates[TW_MAX_AXES];
   for (int axis = 0; axis < TW_MAX_AXES; axis++) coordinates[axis] = emit_i32(builder, 0);
   node_cell cell = enter_active(&self, node, coordinates);
-  add_item(&self, &cell, coordinates);
+  ir_inst *item = ir_get(builder, self.count, NULL);
+  emit_item(tables, item, &cell, coordinates);
+  ir_set(builder, self.count, NULL, emit_with(builder, IR_ADD, item, 1));
   ir_enter(builder, stale);
   emit_store(tables, header_word(node, IR_HEADER_LISTED), ir_get(builder, self.count, NULL));
   emit_store(tables, header_word(node, IR_HEADER_STALE), emit_i32(builder, 0));
 }
 
 /* Moving the cursor back makes the lowest free slots the next to be taken, which keeps the pool compact. */
-static void collect(const tables *tables, const ir_node *node) {
+slots start_collecting(const tables *tables, const ir_node *node) {
   ir_builder *builder = tables->builder;
   element low = header_word(node, IR_HEADER_PARKED_LOW), high = header_word(node, IR_HEADER_PARKED_HIGH);
   element cursor = header_word(node, IR_HEADER_CURSOR);
-  ir_inst *zero = emit_i32(builder, 0), *last = emit_load(tables, high), *slot;
-  ir_block *after = enter_unless(builder, emit_with(builder, IR_EQ, last, 0));
-  ir_inst *first = ir_binary(builder, IR_SUB, emit_i32(builder, node->capacity + 1), emit_load(tables, low));
-  emit_store(tables, low, zero);
-  emit_store(tables, high, zero);
+  slots parked = {ir_binary(builder, IR_SUB, emit_i32(builder, node->capacity + 1), emit_load(tables, low)),
+                  emit_with(builder, IR_ADD, emit_load(tables, high), 1)};
+  emit_store(tables, low, emit_i32(builder, 0));
+  emit_store(tables, high, emit_i32(builder, 0));
   emit_store(tables, cursor,
-             ir_binary(builder, IR_MIN, emit_load(tables, cursor), emit_with(builder, IR_SUB, first, 1)));
-  enter_for(builder, first, emit_with(builder, IR_ADD, last, 1), &slot);
-  ir_inst *owner = emit_load(tables, (element){node->owners, slot});
-  enter_if(builder, emit_with(builder, IR_NE, owner, 0));
+             ir_binary(builder, IR_MIN, emit_load(tables, cursor), emit_with(builder, IR_SUB, parked.begin, 1)));
+  return parked;
+}
+
+void collect_slot(const tables *tables, const ir_node *node, ir_inst *slot) {
+  ir_builder *builder = tables->builder;
+  ir_inst *owner = emit_load(tables, (element){node->owners, slot}), *zero = emit_i32(builder, 0);
+  ir_block *after = enter_if(builder, emit_with(builder, IR_NE, owner, 0));
   enter_if(builder, emit_with(builder, IR_LT, emit_load(tables, (element){node->table, owner, -1}), 0));
   emit_store(tables, (element){node->table, owner, -1}, zero);
   emit_store(tables, (element){node->owners, slot}, zero);
   ir_enter(builder, after);
 }
 
+const ir_node *next_pool(const ir_structure *tree, const ir_node *top, const ir_node *previous) {
+  for (const ir_node *below = previous ? previous + 1 : top; below < tree->nodes + tree->node_count; below++)
+    if (ir_has_pool(below) && ir_is_under(tree, below - tree->nodes, top - tree->nodes)) return below;
+  return NULL;
+}
+
 void emit_collection(const tables *tables, const ir_node *node) {
-  const ir_structure *tree = tables->tree;
-  for (const ir_node *below = node; below < tree->nodes + tree->node_count; below++)
-    if (ir_has_pool(below) && ir_is_under(tree, below - tree->nodes, node - tree->nodes)) collect(tables, below);
+  for (const ir_node *below = NULL; (below = next_pool(tables->tree, node, below));) {
+    slots parked = start_collecting(tables, below);
+    ir_inst *slot;
+    ir_block *after = enter_for(tables->builder, parked.begin, parked.end, &slot);
+    collect_slot(tables, below, slot);
+    ir_enter(tables->builder, after);
+  }
 }

@@ -193,7 +193,7 @@ void start_reaches(lowering *self) {
     const ir_inst *inst = *each;
     if ((!ir_is_field_access(inst) && inst->op != IR_ACTIVATE) || !ir_sparse_layout(self->task, inst->param)) continue;
     reach *own = find_reach(self, inst);
-    if (!own) continue;
+    if (!own || (own->splits && self->is_for_device)) continue;
     own->is_hoisted = stays_put(self, inst);
     self->copier.builder.position = inst->position;
     if (own->is_hoisted) look_up(self, inst, own);

@@ -42,6 +42,9 @@ void study_tiles(lowering *self);
 /* The begin and end of each of those axes. */
 void emit_tile_range(lowering *self, ir_inst **bounds);
 void lower_tile_loop(lowering *self);
+/* On a device: the cells of all the listed tiles, an i64; and going into the iteration for one that is active. */
+ir_inst *emit_tile_cells(lowering *self);
+void enter_tile_iteration(lowering *self);
 /* Whether each tile is one block, and the instruction accesses a field that has the same blocks. */
 bool shares_blocks(const lowering *self, const ir_inst *inst);
 
@@ -62,6 +65,12 @@ void start_neighbours(lowering *self);
 bool is_likely_near(const lowering *self, const ir_inst *inst);
 /* Gives the position of a point's block, which means something only where `*is_near`. That implies it is in range. */
 ir_inst *choose_neighbour(lowering *self, const point *where, ir_inst **is_near);
+
+/* ---- sweeps.c: a task that builds a list or collects, on a device ---- */
+
+/* The part that runs once. Gives the number of iterations. */
+ir_inst *start_upkeep(lowering *self);
+void sweep_upkeep(lowering *self);
 
 /* ---- prefetch.c ---- */
 

@@ -10,9 +10,9 @@ static bool is_power_of_two(int64_t number) { return !(number & (number - 1)); }
 ir_inst *emit_quotient(ir_builder *builder, ir_inst *a, int64_t b) {
   if (b == 1) return a;
   if (is_power_of_two(b)) return emit_with(builder, IR_SHR, a, __builtin_ctzll((uint64_t)b));
-  ir_inst *quotient = emit_with(builder, IR_FLOORDIV, ir_cast(builder, IR_U32, a), b);
+  ir_inst *quotient = emit_with(builder, IR_FLOORDIV, ir_cast(builder, unsigned_type(a->type), a), b);
   quotient->proved = true;
-  return ir_cast(builder, IR_I32, quotient);
+  return ir_cast(builder, a->type, quotient);
 }
 
 ir_inst *emit_remainder(ir_builder *builder, ir_inst *a, int64_t b) {

@@ -110,3 +110,35 @@ void lower_tile_loop(lowering *self) {
     ir_rewrite_block(&self->copier, &self->loop->body);
   }
 }
+
+static int64_t cells_in_tile(const tile *own) {
+  int64_t cells = 1;
+  for (int axis = 0; axis < own->layout->axes; axis++) cells *= own->size[axis];
+  return cells;
+}
+
+ir_inst *emit_tile_cells(lowering *self) {
+  tables list = tables_for(self, self->loop->param);
+  list.is_shared = false;
+  ir_inst *items = emit_load(&list, header_word(ir_node_of(self->tile->layout), IR_HEADER_LISTED));
+  return emit_with(list.builder, IR_MUL, ir_cast(list.builder, IR_I64, items), cells_in_tile(self->tile));
+}
+
+void enter_tile_iteration(lowering *self) {
+  const tile *own = self->tile;
+  const ir_node *node = ir_node_of(own->layout);
+  ir_builder *builder = &self->copier.builder;
+  int64_t cells = cells_in_tile(own), most_items = node->list.count / ir_item_words(node);
+  ir_inst *number = enter_sweep(self, emit_tile_cells(self), (double)most_items * (double)cells);
+  read_item(self, ir_cast(builder, IR_I32, emit_quotient(builder, number, cells)));
+  for (int axis = own->layout->axes - 1; axis >= 0; axis--) {
+    set_index(self, axis, ir_cast(builder, IR_I32, emit_remainder(builder, number, own->size[axis])));
+    number = emit_quotient(builder, number, own->size[axis]);
+    if (ir_tree_axis(own->layout, axis) != node->axis) continue;
+    ir_inst *end = emit_with(builder, IR_MUL, own->last_word, cells_in_node_cell(own, axis));
+    enter_if(builder, ir_binary(builder, IR_LT, own->inside[axis], end));
+  }
+  if (node->snapshot.count) enter_listed_cell(self);
+  start_reaches(self);
+  builder->position = self->loop->position;
+}

@@ -15,4 +15,16 @@ void emit_routine(const tables *self, const ir_node *node, ir_op op);
 void emit_list_building(const tables *self, const ir_node *node);
 void emit_collection(const tables *self, const ir_node *node);
 
+/* Their parts, which a device puts together in another way. A tile goes by its first cell. */
+ir_inst *emit_is_listed(const tables *self, const node_cell *first);
+void emit_item(const tables *self, ir_inst *item, const node_cell *first, ir_inst *const *coordinates);
+/* The nodes with pools, from `top` down. Start with NULL. */
+const ir_node *next_pool(const ir_structure *tree, const ir_node *top, const ir_node *previous);
+typedef struct slots {
+  ir_inst *begin, *end;
+} slots;
+/* Gives the slots among which all the parked ones are. */
+slots start_collecting(const tables *self, const ir_node *node);
+void collect_slot(const tables *self, const ir_node *node, ir_inst *slot);
+
 #endif

@@ -1,0 +1,19 @@
+/* Stands in for a back end that was left out of the build. */
+#include "backends/backend.h"
+
+#include <stdio.h>
+
+#ifndef TW_WITH_VULKAN
+static tw_status lack_vulkan(const tw_options *options, listener *listener, backend **opened,
+                             char message[MESSAGE_SIZE]) {
+  (void)options;
+  (void)listener;
+  (void)opened;
+  snprintf(message, MESSAGE_SIZE,
+           "this library was built without Vulkan; install libvulkan-dev, glslang-dev, spirv-tools and g++ "
+           "(Debian's names), and build it again");
+  return TW_ERROR_BACKEND;
+}
+
+const backend_table vulkan_backend = {.name = "vulkan", .open = lack_vulkan};
+#endif
