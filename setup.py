@@ -2,6 +2,7 @@
 
 import os
 import re
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -25,6 +26,16 @@ HEADERS = {
 
 def files(*suffixes: str) -> list[str]:
     return sorted(str(path) for folder in FOLDERS for path in Path(folder).rglob("*") if path.suffix in suffixes)
+
+
+def choose_vulkan(extension: Extension) -> None:
+    """The back end is built where its headers and libraries are, unless VULKAN is 0."""
+    is_wanted = os.environ.get("VULKAN") != "0"
+    if is_wanted and (libraries := subprocess.check_output(["bash", "scripts/find-vulkan"], text=True).split()):
+        extension.define_macros.append(("TW_WITH_VULKAN", None))
+        extension.extra_link_args += libraries
+    else:
+        extension.sources = [source for source in extension.sources if not source.startswith("backends/vulkan/")]
 
 
 def version() -> str:
@@ -53,6 +64,7 @@ class Build(build_ext):
 
     def build_extension(self, extension: Extension) -> None:
         self.check_headers()
+        choose_vulkan(extension)
         compile_serially = self.compiler.compile
 
         def compile_in_parallel(sources: list[str], **options: Any) -> list[str]:
@@ -71,7 +83,7 @@ setup(
         Extension(
             "thalweg._core",
             sources=files(".c"),
-            depends=files(".h", ".inc", ".map"),
+            depends=files(".h", ".inc", ".glsl", ".map"),
             include_dirs=[".", "include"],
             libraries=LIBRARIES,
             extra_compile_args=FLAGS + ([] if "-O" in os.environ.get("CFLAGS", "") else ["-O2"]),

@@ -1,4 +1,4 @@
-"""The benchmarks from Python: async, sync, Taichi on the CPU, and Numba.
+"""The benchmarks from Python: async, sync, Taichi, and Numba.
 
 THALWEG_THREADS sets the threads of every side. A wrong result gives the exit status 1; a missed target does not.
 """
@@ -48,11 +48,14 @@ CASES = {
     "import": measure_import,
     "first-step": measure_first_step,
 }
+DEVICE_CASES = [name for name, case in CASES.items() if isinstance(case, Workload)]
 _ROUNDS, _SMALL_ROUNDS = 12, 1
 
 
 @dataclass
 class Settings:
+    arch: str
+    device: str | None
     small: bool
     rounds: int
     threads: int
@@ -68,14 +71,17 @@ class Settings:
 def _parse():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="*", metavar="CASE", help=f"all by default: {' '.join(CASES)}")
+    parser.add_argument("--arch", choices=("cpu", "vulkan"), default="cpu", help="THALWEG_DEVICE chooses a device")
     parser.add_argument("--small", action="store_true", help="tiny sizes, which only check the results")
     parser.add_argument("--rounds", type=int, metavar="N", help=f"how often each side is timed: {_ROUNDS} by default")
     parser.add_argument("--json", metavar="FILE", help="also write the results, with every round's time, to FILE")
     parser.add_argument("--chart", metavar="FILE", help="also draw the workloads' ratios, as SVG")
     parser.add_argument("--limits", metavar="PROGRAM", help="built from perf/limits, to measure the machine's limits")
     request = parser.parse_args()
-    if unknown := [name for name in request.cases if name not in CASES]:
-        parser.error(f"{unknown[0]} is not a case")
+    known = CASES if request.arch == "cpu" else DEVICE_CASES
+    if unknown := [name for name in request.cases if name not in known]:
+        parser.error(f"{unknown[0]} is not a case{' on a device' * (unknown[0] in CASES)}")
+    request.cases = request.cases or known
     if request.rounds is None:
         request.rounds = _SMALL_ROUNDS if request.small else _ROUNDS
     if request.rounds < 1:
@@ -88,11 +94,15 @@ def _parse():
     return request
 
 
-def _describe_machine():
-    from thalweg import program  # not at the top, which each side's process runs too
+def _describe(arch):
+    import thalweg as ti  # not at the top, which each side's process runs too
 
-    machine = program.running().context.describe()
-    program.reset()
+    try:
+        ti.init(getattr(ti, arch), enable_fallback=False)
+    except ti.TaichiRuntimeError as error:
+        sys.exit(str(error))
+    machine = ti.program.running().context.describe()
+    ti.reset()
     return machine
 
 
@@ -110,6 +120,8 @@ def _clear_overrides():
         if name.startswith(("TI_", "NUMBA_")) or name in ("THALWEG_ASYNC", "THALWEG_CACHE", "PYTHONDONTWRITEBYTECODE"):
             del os.environ[name]
     os.environ["TI_SKIP_VERSION_CHECK"] = "ON"
+    if os.environ.get("THALWEG_DEVICE", "").isdigit():
+        os.environ["TI_VISIBLE_DEVICE"] = os.environ["THALWEG_DEVICE"]
 
 
 def _version_of(package):
@@ -118,10 +130,10 @@ def _version_of(package):
     return None
 
 
-def _sum_up(workloads, request, threads):
-    report.print_means(workloads)
+def _sum_up(workloads, request, settings):
+    report.print_means(workloads, settings)
     if request.limits:
-        measured = limits.measure(request.limits, threads)
+        measured = limits.measure(request.limits, settings.threads)
         for result in workloads:
             result.shares = limits.shares(result.name, result.size, median(result.seconds["async"]), measured)
         report.print_shares(workloads, measured)
@@ -131,25 +143,38 @@ def _sum_up(workloads, request, threads):
 
 def main():
     request = _parse()
-    machine, cache = _describe_machine(), os.environ.get("THALWEG_CACHE")
+    machine, cache, device = _describe("cpu"), os.environ.get("THALWEG_CACHE"), None
+    if request.arch != "cpu":
+        machine += _describe(request.arch)
+        device = "{}, under {}".format(*re.findall(r"^(?:device|driver): (.*)", machine, re.MULTILINE))
     versions = {package: _version_of(package) for package in ("taichi", "numba")}
     _clear_overrides()
     results, threads = [], _choose_threads(machine)
     with tempfile.TemporaryDirectory(prefix="thalweg-perf-") as folder:
         peers = ("taichi",) if versions["taichi"] else ()
-        settings = Settings(request.small, request.rounds, threads, peers, bool(versions["numba"]), Path(folder), cache)
+        settings = Settings(
+            request.arch,
+            device,
+            request.small,
+            request.rounds,
+            threads,
+            peers,
+            bool(versions["numba"]),
+            Path(folder),
+            cache,
+        )
         report.print_heading(settings, versions)
-        for name in dict.fromkeys(request.cases or CASES):
+        for name in dict.fromkeys(request.cases):
             results.append(CASES[name](name, settings))
-            report.print_row(results[-1])
+            report.print_row(results[-1], settings)
     if workloads := [result for result in results if result.name in limits.DEMANDS]:
-        _sum_up(workloads, request, threads)
+        _sum_up(workloads, request, settings)
     report.print_figures(results, settings)
     report.print_checks(results)
     if request.json:
         whole = {"machine": machine, **versions}
-        whole |= {name: getattr(settings, name) for name in ("threads", "rounds", "small")}
-        whole["cases"] = [result.as_json() for result in results]
+        whole |= {name: getattr(settings, name) for name in ("arch", "threads", "rounds", "small")}
+        whole["cases"] = [result.as_json(request.arch) for result in results]
         Path(request.json).write_text(json.dumps(whole, indent=1) + "\n")
     return 0 if all(result.is_correct for result in results) else 1
 

@@ -21,15 +21,17 @@ def _spread(spread):
 def print_heading(settings, versions):
     peers = ", ".join(f"{name} {version or '(not installed)'}" for name, version in versions.items())
     print(f"From Python, against {peers}. Threads: {settings.threads}. Rounds: {settings.rounds}.")
+    if settings.device:
+        print(f"On Vulkan, with the device {settings.device}. The side cpu is Thalweg's CPU back end.")
     print("Times are a step's medians. Ratios are paired within a round: the median, and the quartiles.")
     if settings.small:
         print("These sizes say nothing about speed.")
     print()
-    print(_ROW.format("case", "async", *(f"{side} / async" for side in OTHER_SIDES), "tasks", "result"))
+    print(_ROW.format("case", "async", *(f"{side} / async" for side in OTHER_SIDES[settings.arch]), "tasks", "result"))
 
 
-def print_row(result):
-    gains = (_spread(result.gain_over(side)) for side in OTHER_SIDES)
+def print_row(result, settings):
+    gains = (_spread(result.gain_over(side)) for side in OTHER_SIDES[settings.arch])
     tasks = "{sync:g} -> {async:g}".format(**result.tasks) if "sync" in result.tasks else "-"
     verdict = "-" if not result.checks else "right" if result.is_correct else "WRONG"
     if result.tasks and (compiles := result.compiles.total()):
@@ -37,9 +39,9 @@ def print_row(result):
     print(_ROW.format(result.name, _time(result.seconds["async"]), *gains, tasks, verdict), flush=True)
 
 
-def print_means(workloads):
+def print_means(workloads, settings):
     print()
-    for side in OTHER_SIDES:
+    for side in OTHER_SIDES[settings.arch]:
         if gains := [gain["median"] for result in workloads if (gain := result.gain_over(side))]:
             print(f"{side} / async, the geometric mean of {len(gains)}: {geometric_mean(gains):.3g}")
 
@@ -71,5 +73,5 @@ def print_checks(results):
             f"{name}: {check['value']:.2g}" + ("" if check["holds"] else f" (WRONG: over {check['limit']:g})")
             for name, check in result.checks.items()
         ]
-        if said:
+        if said := said + result.remarks:
             print(f"{result.name:<13} {'; '.join(said)}")

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-OTHER_SIDES = ("sync", "taichi", "numba")
+OTHER_SIDES = {"cpu": ("sync", "taichi", "numba"), "vulkan": ("sync", "taichi", "cpu")}
 
 
 def spread(values):
@@ -32,6 +32,7 @@ class Result:
     shares: dict = field(default_factory=dict)  # of the machine's limits
     figures: dict = field(default_factory=dict)
     checks: dict = field(default_factory=dict)
+    remarks: list = field(default_factory=list)
 
     def add_figure(self, name, values, limit=None):
         """A figure over its limit has missed a target, which is no error."""
@@ -48,6 +49,6 @@ class Result:
     def gain_over(self, side):
         return spread(ratios(self.seconds, side, "async"))
 
-    def as_json(self):
-        gains = {f"{side} / async": self.gain_over(side) for side in OTHER_SIDES}
+    def as_json(self, arch):
+        gains = {f"{side} / async": self.gain_over(side) for side in OTHER_SIDES[arch]}
         return vars(self) | {"ratios": gains, "correct": self.is_correct}

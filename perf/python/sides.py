@@ -13,9 +13,11 @@ _SETTLE_SECONDS = 5
 
 
 class Side(contextlib.AbstractContextManager):
-    def __init__(self, name, threads, cache):
+    def __init__(self, name, settings, cache=None):
         self._process = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
-        self._started = self.ask(worker.start, name, threads, str(cache))
+        self._started = self.ask(
+            worker.start, name, settings.arch, settings.threads, str(cache or settings.cache_of(name))
+        )
 
     def ask(self, function, *arguments):
         """Starts a function of `worker` in the side's process, and gives a future."""

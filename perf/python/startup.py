@@ -39,7 +39,7 @@ def measure_import(name, settings):
 
 def _first_step(name, settings, cache):
     """The seconds of mpm's set-up and of its first step, and the counts of both."""
-    with Side(name, settings.threads, cache) as side:
+    with Side(name, settings, cache) as side:
         settle([side])
         path = str(WORKLOADS / "mpm.py")
         set_up = side.call(worker.build, path, worker.size_of(path, settings.small))

@@ -40,15 +40,21 @@ def _steps_a_turn(sides):
 def _started(settings, programs):
     """`programs` gives each side's name its implementation, its file, and the arguments of that file's `build`."""
     with contextlib.ExitStack() as stack:
-        sides = {
-            name: stack.enter_context(Side(implementation, settings.threads, settings.cache_of(implementation)))
-            for name, (implementation, *_) in programs.items()
-        }
+        sides = {name: stack.enter_context(Side(program[0], settings)) for name, program in programs.items()}
         settle(sides.values())
         for future in [sides[name].ask(worker.build, *program[1:]) for name, program in programs.items()]:
             future.result()
         _on_all(sides, worker.take_steps, _CHECKED_STEPS)
         yield sides
+
+
+def _obstacle(side, path, size, settings):
+    """Why a peer cannot run a workload, or None. Taichi's Vulkan back end has no sparse fields, and may crash."""
+    try:
+        with _started(settings, {side: (side, path, size)}):
+            return None
+    except Exception as error:
+        return str(error).strip().splitlines()[-1]
 
 
 def _time(result, sides, settings):
@@ -79,15 +85,21 @@ class Workload:
             for name, each in values.items():
                 result.check(f"{name} - float64", _distance(each, exact), None if name == "taichi" else _TOLERANCE)
             return
-        for peer in ("taichi", "numba"):
+        for peer in ("taichi", "numba", "cpu"):
             if peer in values:
-                result.check(f"async - {peer}", _distance(values["async"], values[peer]), _TOLERANCE)
+                limit = None if peer == "taichi" and "cpu" in values else _TOLERANCE
+                result.check(f"async - {peer}", _distance(values["async"], values[peer]), limit)
 
     def __call__(self, name, settings):
         path, for_numba = str(self.folder / f"{name}.py"), _WITH_NUMBA / f"{name}.py"
         result = Result(name, size=worker.size_of(path, settings.small))
         programs = {side: (side, path, result.size) for side in ("async", "sync", *settings.peers)}
-        if settings.has_numba and for_numba.exists():
+        if settings.arch != "cpu":
+            programs["cpu"] = ("cpu", path, result.size)
+            if "taichi" in programs and (obstacle := _obstacle(*programs["taichi"], settings)):
+                result.remarks.append(f"Taichi did not run: {obstacle}")
+                del programs["taichi"]
+        elif settings.has_numba and for_numba.exists():
             programs["numba"] = ("numba", str(for_numba), result.size)
         with _started(settings, programs) as sides:
             self._check(result, _on_all(sides, worker.result))

@@ -1,4 +1,7 @@
-"""What runs in a side's own process: one workload on async Thalweg, sync Thalweg, Taichi or Numba."""
+"""What runs in a side's own process: one workload on async Thalweg, sync Thalweg, Taichi or Numba.
+
+Beside a device, the side "cpu" is async Thalweg on the CPU.
+"""
 
 import importlib
 import os
@@ -10,7 +13,7 @@ from types import SimpleNamespace
 _held = SimpleNamespace(ti=None, step=None, result=None)
 
 
-def start(side, threads, cache):
+def start(side, arch, threads, cache):
     """Returns the process's id."""
     with open(os.devnull, "w") as nowhere:  # for Taichi's banner
         os.dup2(nowhere.fileno(), sys.stdout.fileno())
@@ -20,7 +23,8 @@ def start(side, threads, cache):
     os.environ["THALWEG_THREADS"] = str(threads)  # or one thread would ask for serial loops
     ti = _held.ti = importlib.import_module("taichi" if side == "taichi" else "thalweg")
     options = {"async_mode": False} if side == "sync" else {}
-    ti.init(arch=ti.cpu, cpu_max_num_threads=threads, offline_cache_file_path=cache, **options)
+    arch = getattr(ti, "cpu" if side == "cpu" else arch)
+    ti.init(arch, enable_fallback=False, cpu_max_num_threads=threads, offline_cache_file_path=cache, **options)
     return os.getpid()
 
 

@@ -7,6 +7,8 @@ import thalweg as ti
 
 MODES = {"async": {"force_passes": True}, "sync": {"async_mode": False}, "reference": {}}
 
+BACKEND = os.environ.get("THALWEG_TEST_BACKEND", "")  # of the first two
+
 # Or Taichi's init asks a server for its latest version. The processes that tests start inherit this.
 os.environ["TI_SKIP_VERSION_CHECK"] = "ON"
 
@@ -23,8 +25,7 @@ def start(monkeypatch):
 
     def start(mode="async", **options):
         with monkeypatch.context() as patch:
-            if mode == "reference":
-                patch.setitem(os.environ, "THALWEG_BACKEND", "reference")
+            patch.setitem(os.environ, "THALWEG_BACKEND", "reference" if mode == "reference" else BACKEND)
             ti.init(**MODES[mode] | options)
 
     yield start

@@ -164,14 +164,14 @@ static PyObject *context_describe(PyObject *object, PyObject *Py_UNUSED(none)) {
 /* ---- The type ---- */
 
 static PyObject *context_new(PyTypeObject *type, PyObject *args, PyObject *keywords) {
-  static char *names[] = {"error_for",    "hear", "warns",   "sync",  "fast_math",
-                          "force_passes", "seed", "threads", "cache", NULL};
+  static char *names[] = {"error_for", "hear",    "warns", "sync",    "fast_math", "force_passes",
+                          "seed",      "threads", "cache", "backend", "device",    NULL};
   PyObject *error_for, *hear;
   int warns = 1, sync = 0, fast_math = 1, force_passes = 0, threads = 0;
   unsigned long long seed = 0;
-  const char *cache = NULL;
-  if (!PyArg_ParseTupleAndKeywords(args, keywords, "OO|ppppKiz", names, &error_for, &hear, &warns, &sync, &fast_math,
-                                   &force_passes, &seed, &threads, &cache))
+  const char *cache = NULL, *backend = NULL, *device = NULL;
+  if (!PyArg_ParseTupleAndKeywords(args, keywords, "OO|ppppKizzz", names, &error_for, &hear, &warns, &sync, &fast_math,
+                                   &force_passes, &seed, &threads, &cache, &backend, &device))
     return NULL;
   if (!process_number && pthread_atfork(NULL, NULL, note_fork) == 0) process_number = 1;
   context_object *self = (context_object *)new_object(type);
@@ -182,6 +182,8 @@ static PyObject *context_new(PyTypeObject *type, PyObject *args, PyObject *keywo
   self->news = PyList_New(0);
   self->borrowed = PyList_New(0);
   tw_options options = {.size = sizeof options,
+                        .backend = backend,
+                        .device = device,
                         .cache = cache,
                         .print = keep_printed,
                         .warn = warns ? keep_warning : NULL,

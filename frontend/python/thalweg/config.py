@@ -6,10 +6,12 @@ import enum
 import operator
 import os
 import warnings
+from collections.abc import Callable
 from typing import Any
 
 from . import dtypes, program
 from .errors import TaichiRuntimeError, TaichiTypeError, UnsupportedError, lacks
+from .program import Program
 from .writer import Rules
 
 
@@ -68,7 +70,7 @@ def _check_others(options: dict[str, Any]) -> None:
             raise KeyError(f"ti.init has no option {name}")
 
 
-def _choose(arch: Any, enable_fallback: bool) -> None:
+def _wanted(arch: Any) -> list[Arch]:
     if name := os.environ.get("TI_ARCH"):
         if name not in Arch.__members__ and name != "cpu":
             raise TaichiRuntimeError(f"TI_ARCH is {name!r}, but must be cpu or one of {', '.join(Arch.__members__)}")
@@ -76,12 +78,26 @@ def _choose(arch: Any, enable_fallback: bool) -> None:
     wanted = [cpu] if arch is None else list(arch) if isinstance(arch, (list, tuple)) else [arch]
     if not wanted or not all(isinstance(each, Arch) for each in wanted):
         raise TaichiTypeError(f"arch must be ti.cpu, ti.gpu, ti.cuda or the like, not {arch!r}")
-    if cpu in wanted or os.environ.get("THALWEG_BACKEND"):
-        return
-    absent = "no GPU back end" if wanted == gpu else f"no back end for {' or '.join(each.name for each in wanted)}"
+    return wanted
+
+
+def _open(wanted: list[Arch], enable_fallback: bool, device: str | None, on: Callable[..., Program]) -> Program:
+    """A software Vulkan device is slower than the CPU, so it serves only a program that asks for nothing else."""
+    if os.environ.get("THALWEG_BACKEND"):
+        return on(device=device)
+    absent = f"Thalweg has no back end for {' or '.join(each.name for each in wanted)}"
+    for each in wanted:
+        if each is cpu:
+            return on()
+        if each is vulkan:
+            try:
+                return on(backend="vulkan", device=device or (None if wanted == [vulkan] else "gpu"))
+            except TaichiRuntimeError as error:
+                absent = f"Thalweg can use no GPU ({error})"
     if not enable_fallback:
-        raise TaichiRuntimeError(f"Thalweg has {absent} here, and enable_fallback is False")
-    warnings.warn(f"Thalweg has {absent} here, so it falls back to the CPU", stacklevel=3)
+        raise TaichiRuntimeError(f"{absent}, and enable_fallback is False")
+    warnings.warn(f"{absent}, so it falls back to the CPU", stacklevel=3)
+    return on()
 
 
 def _setting(name: str, given: Any, default: Any, choices: dict[int, Any] | None = None) -> Any:
@@ -111,6 +127,7 @@ def init(
     cpu_max_num_threads: int | None = None,
     offline_cache_file_path: str | os.PathLike[str] | None = None,
     force_passes: bool = False,
+    device: str | None = None,
     **options: Any,
 ) -> None:
     """Starts a program, after finishing the last one and freeing its fields."""
@@ -121,21 +138,28 @@ def init(
         raise TaichiTypeError(f"default_fp must be ti.f32 or ti.f64, not {default_fp!r}")
     if default_ip not in (None, int, dtypes.i32, dtypes.i64):
         raise TaichiTypeError(f"default_ip must be ti.i32 or ti.i64, not {default_ip!r}")
-    _choose(arch, enable_fallback)
     debug = bool(_setting("debug", debug, False))
     threads = operator.index(_setting("cpu_max_num_threads", cpu_max_num_threads, 0))
+
+    def on(**where: str | None) -> Program:
+        is_on_cpu = (os.environ.get("THALWEG_BACKEND") or where.get("backend")) != "vulkan"
+        return Program(
+            Rules(
+                checks_asserts=debug,
+                raises_out_of_range=debug or bool(_setting("check_out_of_bound", check_out_of_bound, False)),
+                keeps_order=is_on_cpu and threads == 1 and not os.environ.get("THALWEG_THREADS"),
+            ),
+            sync=not async_mode,
+            fast_math=bool(_setting("fast_math", fast_math, True)),
+            force_passes=bool(force_passes),
+            seed=operator.index(_setting("random_seed", random_seed, 0)),
+            threads=threads,
+            cache=None if offline_cache_file_path is None else os.fspath(offline_cache_file_path),
+            **where,
+        )
+
     program.start(
-        Rules(
-            checks_asserts=debug,
-            raises_out_of_range=debug or bool(_setting("check_out_of_bound", check_out_of_bound, False)),
-            keeps_order=threads == 1 and not os.environ.get("THALWEG_THREADS"),
-        ),
+        _open(_wanted(arch), enable_fallback, device, on),
         dtypes.f64 if default_fp is dtypes.f64 else dtypes.f32,
         dtypes.i64 if default_ip is dtypes.i64 else dtypes.i32,
-        sync=not async_mode,
-        fast_math=bool(_setting("fast_math", fast_math, True)),
-        force_passes=bool(force_passes),
-        seed=operator.index(_setting("random_seed", random_seed, 0)),
-        threads=threads,
-        cache=None if offline_cache_file_path is None else os.fspath(offline_cache_file_path),
     )

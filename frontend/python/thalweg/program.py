@@ -65,10 +65,10 @@ _running: Program | None = None
 _starting = threading.Lock()  # for a program that does without ti.init
 
 
-def start(rules: Rules, fp: Any = dtypes.f32, ip: Any = dtypes.i32, **options: Any) -> None:
+def start(program: Program, fp: Any = dtypes.f32, ip: Any = dtypes.i32) -> None:
     global _running
     reset()
-    _running = Program(rules, **options)
+    _running = program
     dtypes.defaults.fp, dtypes.defaults.ip = fp, ip
 
 
@@ -76,7 +76,7 @@ def running() -> Program:
     if _running is None:
         with _starting:
             if _running is None:
-                start(Rules())
+                start(Program(Rules()))
     assert _running is not None
     return _running
 

@@ -1,0 +1,78 @@
+"""Choosing Vulkan from Python, and the benchmark on it. The other files' tests run there by THALWEG_TEST_BACKEND."""
+
+import numpy as np
+import pytest
+import thalweg as ti
+from conftest import BACKEND
+from processes import environment, python
+from test_perf import run_small
+
+pytestmark = [pytest.mark.skipif(BACKEND != "vulkan", reason="it needs a device"), pytest.mark.usefixtures("start")]
+
+
+def squares():
+    x = ti.field(ti.i32, 5)
+
+    @ti.kernel
+    def fill():
+        for i in x:
+            x[i] = i * i
+
+    fill()
+    return x.to_numpy().tolist()
+
+
+def description():
+    return ti.program.running().context.describe()
+
+
+@pytest.mark.filterwarnings("error")
+def test_vulkan_by_name_takes_any_device():
+    ti.init(ti.vulkan)
+    assert squares() == [0, 1, 4, 9, 16]
+    assert ti.stats()["bytes_to_host"] == 20
+
+
+def test_gpu_passes_over_a_software_device(monkeypatch, recwarn):
+    monkeypatch.delenv("THALWEG_DEVICE", raising=False)
+    ti.init(ti.vulkan)
+    is_software = ", software\ndriver" in description()
+    ti.init(ti.gpu)
+    assert squares() == [0, 1, 4, 9, 16]
+    assert ti.stats()["bytes_to_host"] == (0 if is_software else 20)
+    assert ["falls back to the CPU" in str(each.message) for each in recwarn] == [True] * is_software
+
+
+def test_an_unknown_device_is_named_with_those_that_there_are(monkeypatch):
+    monkeypatch.delenv("THALWEG_DEVICE", raising=False)
+    with pytest.raises(RuntimeError, match=r'matches "abacus"; there is 0: '):
+        ti.init(ti.vulkan, device="abacus", enable_fallback=False)
+
+
+def test_no_driver_falls_back_and_says_why():
+    env = environment(VK_DRIVER_FILES="/no/such.json", VK_ICD_FILENAMES="/no/such.json")
+    done = python("-c", "import thalweg as ti; ti.init(ti.vulkan); print(ti.field(int, 3).to_numpy())", env=env)
+    assert done.stdout == "[0 0 0]\n"
+    assert "no Vulkan driver is installed" in done.stderr and "falls back to the CPU" in done.stderr
+
+
+def test_a_numpy_argument_goes_there_and_back_at_every_launch():
+    ti.init(ti.vulkan)
+
+    @ti.kernel
+    def double(a: ti.types.ndarray()):
+        for i in a:
+            a[i] *= 2
+
+    a = np.arange(4, dtype=np.int32)
+    double(a)
+    a += 1
+    double(a)
+    assert a.tolist() == [2, 6, 10, 14]
+
+
+def test_the_benchmark_names_the_device_and_checks_against_the_cpu(tmp_path):
+    table, _, cases = run_small(tmp_path, "--arch", "vulkan", "chain")
+    assert "On Vulkan, with the device " in table
+    assert cases["chain"]["checks"]["async - cpu"]["holds"]
+    assert cases["chain"]["tasks"]["async"] < cases["chain"]["tasks"]["sync"]
