@@ -35,8 +35,8 @@ static tw_status start_piece(transfer *self, const tw_field_info *info, tw_field
 static tw_status end_piece(transfer *self, tw_field *staging, tw_status status) {
   tw_context *context = self->field->context;
   size_t bytes = ir_dense_bytes(&staging->layout);
-  if (status == TW_OK) *(self->inwards ? &context->stats.bytes_to_device : &context->stats.bytes_to_host) += bytes;
   if (status == TW_OK && self->waits) status = finish_with_field(staging, true);
+  if (status == TW_OK) *(self->inwards ? &context->stats.bytes_to_device : &context->stats.bytes_to_host) += bytes;
   if (status == TW_OK && !self->inwards) memcpy(self->data, staging->buffer.view, bytes);
   field_abandon(staging);
   context->has_lost_patience |= status == TW_ERROR_TIMEOUT;

@@ -18,6 +18,11 @@ static const char source[] =
     "  parallel i, j in x { slots[turn[0] // turn[1]] += x[i, j] }\n"
     "  return slots[2]\n"
     "}\n"
+    "kernel extreme(first: f32, rest: f32) -> f32 {\n"
+    "  var s: f32 = -0.0\n"
+    "  parallel i in 0..300 { for j in 0..9 { s += select(i == 7 and j == 2, first, rest) } }\n"
+    "  return s\n"
+    "}\n"
     "kernel shifted() -> f32 {\n"
     "  parallel i, j in y { y[i, j] = x[i, j] }\n"
     "  var s: f32 = 0\n"
@@ -44,9 +49,21 @@ static void sixteen_million_floats_add_up_closely_and_the_same_each_time(void **
     launch(rig, "fill", ARGS(tw_arg_f32((float)spread)));
     for (int k = 0; k < COUNT_OF(kernels); k++) {
       float sum = result_of(rig, kernels[k]);
-      assert_true(fabs((double)sum / exact - 1) < (tests_device() ? 1e-5 : 2e-7));
+      assert_true(fabs((double)sum / exact - 1) < (tests_device() ? 1e-6 : 2e-7));
       assert_true(result_of(rig, kernels[k]) == sum);
     }
+  }
+  rig_close(rig);
+}
+
+static void sums_keep_infinities_and_the_sign_of_zero(void **state) {
+  static const float cases[][3] = {{INFINITY, 1, INFINITY}, {3e38F, 3e38F, INFINITY}, {-0.0F, -0.0F, -0.0F}};
+  rig rig = rig_open(options_of(mode_of(state)), source);
+  for (int k = 0; k < COUNT_OF(cases); k++) {
+    float sum;
+    tw_future *future = launch_for_future(rig, "extreme", ARGS(tw_arg_f32(cases[k][0]), tw_arg_f32(cases[k][1])));
+    assert_ok(tw_future_get(future, &sum, sizeof sum));
+    assert_memory_equal(&sum, &cases[k][2], sizeof sum);
   }
   rig_close(rig);
 }
@@ -90,6 +107,7 @@ static void scatters_lose_nothing(void **state) {
 
 int main(void) {
   const struct CMUnitTest tests[] = {IN_COMPILED_MODES(sixteen_million_floats_add_up_closely_and_the_same_each_time),
+                                     IN_COMPILED_MODES(sums_keep_infinities_and_the_sign_of_zero),
                                      IN_COMPILED_MODES(scatters_lose_nothing)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -92,17 +92,12 @@ static ir_inst *emit_unchecked(lowering *self, const ir_inst *access) {
   ir_builder *builder = &self->copier.builder;
   if (ir_is_local_access(access)) return ir_copy(&self->copier, access);
   if (!ir_is_field_access(access)) return lower_cell(self, access);
-  ir_inst *value = ir_writes(access) ? ir_mapped(&self->copier, ir_written(access)) : NULL, *result;
-  if (self->accumulators[access->id]) {
-    value = ir_cast(builder, self->accumulators[access->id]->type, value);
-    result = ir_emit(builder, IR_UPDATE, value->type, 1, &value);
-    result->target = self->accumulators[access->id];
-  } else {
-    ir_inst *offset = emit_offset(self, access);
-    result = ir_access(builder, access->op, access->param, access->part, 1, &offset, value);
-    result->text = access->text;
-    result->bits = scatter_bits(self, access);
-  }
+  ir_inst *value = ir_writes(access) ? ir_mapped(&self->copier, ir_written(access)) : NULL;
+  if (self->accumulators[access->id]) return emit_accumulation(self, access, value);
+  ir_inst *offset = emit_offset(self, access);
+  ir_inst *result = ir_access(builder, access->op, access->param, access->part, 1, &offset, value);
+  result->text = access->text;
+  result->bits = scatter_bits(self, access);
   result->combine = access->combine;
   return result;
 }

@@ -166,6 +166,7 @@ void start_lowering(lowering *self, arena *arena, struct arena *scratch, const i
                      .interface = &result->interface,
                      .courses = NEW_ARRAY(scratch, course, task->id_count),
                      .accumulators = NEW_ARRAY(scratch, ir_inst *, task->id_count),
+                     .excesses = NEW_ARRAY(scratch, ir_inst *, task->id_count),
                      .sites = NEW_ARRAY(scratch, int, task->id_count)};
   study_trees(self);
   if (!self->loop) return;

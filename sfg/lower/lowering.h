@@ -43,8 +43,8 @@ typedef struct lowering {
   bool in_interior, is_for_device;
   /* By the task's ids: */
   course *courses;
-  ir_inst **accumulators;
-  int *sites; /* 1 + its number, or 0 */
+  ir_inst **accumulators, **excesses; /* the second is what rounding added to the first, in a compensated sum */
+  int *sites;                         /* 1 + its number, or 0 */
   /* For sparse fields: */
   struct tree_use {
     int first_view;
@@ -79,6 +79,7 @@ void narrow_to_interior(lowering *self, ir_inst **begin, ir_inst **end);
 
 /* reductions.c: before the loop, and after it. Between the two, `list` holds one atomic of each reduction. */
 void start_reductions(lowering *self, ir_block *list);
+ir_inst *emit_accumulation(lowering *self, const ir_inst *atomic, ir_inst *value);
 void finish_reductions(lowering *self, const ir_block *list);
 /* For the lowered form of an access. */
 ir_word scatter_bits(const lowering *self, const ir_inst *access);

@@ -67,21 +67,52 @@ static bool may_wait(const lowering *self, const ir_inst *atomic, const ir_block
   return true;
 }
 
-static ir_inst *accumulator_for(lowering *self, ir_block *list, ir_inst *atomic) {
+/* A long sum of f32s drifts, so the CPU adds in f64. A GPU's f64 is slow or absent, so it compensates instead. */
+static void give_accumulator(lowering *self, ir_block *list, ir_inst *atomic) {
   EACH (each, *list) {
     const ir_inst *other = *each;
-    if (other->param == atomic->param && other->part == atomic->part && other->combine == atomic->combine &&
-        same_indices(other, atomic))
-      return self->accumulators[other->id];
+    if (other->param != atomic->param || other->part != atomic->part || other->combine != atomic->combine ||
+        !same_indices(other, atomic))
+      continue;
+    self->accumulators[atomic->id] = self->accumulators[other->id];
+    self->excesses[atomic->id] = self->excesses[other->id];
+    return;
   }
   ir_builder *builder = &self->copier.builder;
   PUSH(builder->arena, *list, atomic);
-  ir_type type = atomic->type == IR_F32 && atomic->combine == IR_ADD && !self->is_for_device ? IR_F64 : atomic->type;
+  bool drifts = atomic->type == IR_F32 && atomic->combine == IR_ADD;
+  ir_type type = drifts && !self->is_for_device ? IR_F64 : atomic->type;
   reduction added = {atomic->param, atomic->type, atomic->combine, type, identity_of(atomic->combine, type)};
   PUSH(self->arena, self->interface->reductions, added);
   ir_inst *accumulator = ir_local(builder, type, 0, self->task->params.items[atomic->param].name);
   ir_set(builder, accumulator, NULL, ir_constant(builder, type, added.identity));
-  return accumulator;
+  self->accumulators[atomic->id] = accumulator;
+  if (drifts && self->is_for_device) self->excesses[atomic->id] = ir_local(builder, type, 0, "excess");
+}
+
+/* Kahan's sum. An infinite one has no excess. */
+static void add_compensated(ir_builder *builder, ir_inst *total, ir_inst *excess, ir_inst *value) {
+  ir_inst *old = ir_get(builder, total, NULL), *term = ir_binary(builder, IR_SUB, value, ir_get(builder, excess, NULL));
+  ir_inst *sum = ir_binary(builder, IR_ADD, old, term);
+  ir_inst *added = ir_binary(builder, IR_SUB, ir_binary(builder, IR_SUB, sum, old), term);
+  ir_inst *is_finite =
+      ir_with_constant(builder, IR_LT, ir_unary(builder, IR_ABS, added), ir_from_double(IR_F32, (double)INFINITY));
+  ir_set(builder, total, NULL, sum);
+  ir_set(builder, excess, NULL, ir_select(builder, is_finite, added, ir_constant(builder, IR_F32, 0)));
+}
+
+ir_inst *emit_accumulation(lowering *self, const ir_inst *atomic, ir_inst *value) {
+  ir_builder *builder = &self->copier.builder;
+  ir_inst *accumulator = self->accumulators[atomic->id];
+  value = ir_cast(builder, accumulator->type, value);
+  if (self->excesses[atomic->id]) {
+    add_compensated(builder, accumulator, self->excesses[atomic->id], value);
+    return value;
+  }
+  ir_inst *update = ir_emit(builder, IR_UPDATE, value->type, 1, &value);
+  update->target = accumulator;
+  update->combine = atomic->combine;
+  return update;
 }
 
 static bool is_only_scattered(const lowering *self, const ir_block *all, int param, const int *uses) {
@@ -109,7 +140,7 @@ void start_reductions(lowering *self, ir_block *list) {
   const int *uses = ir_count_uses(scratch, self->task);
   EACH (inst, self->iteration)
     if ((*inst)->op == IR_ATOMIC && may_wait(self, *inst, &accesses[place_of(&places, *inst)], uses))
-      self->accumulators[(*inst)->id] = accumulator_for(self, list, *inst);
+      give_accumulator(self, list, *inst);
   ir_block all = ir_flatten(scratch, &self->task->body);
   for (int k = 0; k < self->task->params.count && !self->is_for_device; k++) {
     const ir_param *param = &self->task->params.items[k];

@@ -252,7 +252,7 @@ def test_a_call_is_done_with_its_arrays(mode, n):
 def test_a_small_input_is_not_waited_for(async_mode):
     kept = ti.ndarray(ti.f32, 4)
     double(kept, ramp(4))
-    assert len(ti.explain()["tasks"]) == 1
+    assert ti.explain()["tasks"][-1]["kernel"] == "double"
 
 
 def test_a_fault_still_delivers_the_data(start):

@@ -5,6 +5,7 @@ import weakref
 
 import pytest
 import thalweg as ti
+from conftest import BACKEND
 
 
 def blocked(cells=16, block=4, **options):
@@ -72,12 +73,12 @@ def test_ten_loops_build_one_list(async_mode):
     x[5] = 1
     for _ in range(10):
         bump(x)
-    assert {"x.value", "x.list"} <= set(ti.explain()["tasks"][1]["inputs"])
+    assert {"x.value", "x.list"} <= set(ti.explain()["tasks"][-1]["inputs"])
     assert x[5] == 11
     bump(x)
     assert x[4] == 11
-    stats = ti.stats()
-    assert (stats["listgens_run"], stats["list_tasks_run"], stats["tasks_run"]) == (1, 1, 2)
+    stats, transfers = ti.stats(), 3 * (BACKEND == "vulkan")
+    assert (stats["listgens_run"], stats["list_tasks_run"], stats["tasks_run"]) == (1, 1, 2 + transfers)
 
 
 def test_one_thread_runs_sparse_loops(start):
