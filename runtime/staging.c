@@ -109,7 +109,7 @@ static tw_status move_rows(transfer self, size_t bytes) {
     first[axis] = layout->axis[axis].begin;
     info.shape[axis] = layout->axis[axis].extent;
   }
-  int64_t rows = max64(PIECE_BYTES / ((int64_t)bytes / info.shape[0]), 1);
+  int64_t rows = max64(PIECE_BYTES / ((int64_t)bytes / layout->axis[0].extent), 1);
   tw_status status = TW_OK;
   for (; first[0] < end && status == TW_OK; first[0] += rows) {
     info.shape[0] = min64(rows, end - first[0]);

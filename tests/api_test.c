@@ -138,15 +138,9 @@ static void the_window_holds_launches_until_it_is_flushed_or_full(void **state) 
 
 /* Opens with one variable set, and then puts it back. */
 static tw_status create_under(const char *name, const char *value, tw_options options, tw_context **context) {
-  const char *old = getenv(name);
-  char *kept = old ? strdup(old) : NULL;
-  setenv(name, value, 1);
+  char *kept = replace_variable(name, value);
   tw_status status = tw_context_create(&options, context);
-  if (kept)
-    setenv(name, kept, 1);
-  else
-    unsetenv(name);
-  free(kept);
+  restore_variable(name, kept);
   return status;
 }
 

@@ -53,7 +53,7 @@ def _obstacle(side, path, size, settings):
     try:
         with _started(settings, {side: (side, path, size)}):
             return None
-    except Exception as error:
+    except Exception as error:  # noqa: BLE001 - the peer's errors have no common type
         return str(error).strip().splitlines()[-1]
 
 

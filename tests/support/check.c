@@ -1,5 +1,17 @@
-/* An arena for each test. */
+/* What a test sets up and then takes down. */
 #include "tests/support/check.h"
+
+char *replace_variable(const char *name, const char *value) {
+  const char *old = getenv(name);
+  char *kept = old ? strdup(old) : NULL;
+  assert_int_equal(value ? setenv(name, value, true) : unsetenv(name), 0);
+  return kept;
+}
+
+void restore_variable(const char *name, char *kept) {
+  free(replace_variable(name, kept));
+  free(kept);
+}
 
 typedef struct arena_test {
   void (*body)(arena *arena);

@@ -1,4 +1,4 @@
-/* cmocka, with assertions on statuses and on text, and an arena for each test. */
+/* cmocka, with assertions on statuses and on text, an arena for each test, and changes to the environment. */
 #ifndef TESTS_SUPPORT_CHECK_H
 #define TESTS_SUPPORT_CHECK_H
 
@@ -47,6 +47,11 @@
     assert_status(call, expected);                                                                                     \
     assert_contains(tw_last_error(), words);                                                                           \
   } while (0)
+
+/* Sets an environment variable, or with NULL removes it. Returns what it was, for `restore_variable`, which frees that.
+ */
+char *replace_variable(const char *name, const char *value);
+void restore_variable(const char *name, char *kept);
 
 /* Runs `test` with an arena, and fails with the message of any failure on it. */
 void with_arena(void (*test)(arena *arena));

@@ -68,12 +68,13 @@ static void check_commands(void) {
   int steps = itinerary->schedule.task_count;
   const command *first[steps + 1], *last[steps + 1];
   memset(first, 0, sizeof first);
+  memset(last, 0, sizeof last);
   for (const command *each = current->commands; each < current->commands + current->count; each++) {
     if (each->step >= 0 && !first[each->step]) first[each->step] = each;
     if (each->step >= 0) last[each->step] = each;
   }
   for (int k = 0; k < steps; k++) {
-    if (!first[k]) abort();
+    if (!first[k] || !last[k]) abort();
     if (first[k]->is_prologue) require_barrier(first[k], last[k], EDGE_RAW);
   }
   EACH (edge, itinerary->edges) {

@@ -21,28 +21,21 @@ static void no_driver_is_named(void **state) {
   (void)state;
   static const char *const names[] = {"VK_DRIVER_FILES", "VK_ICD_FILENAMES"};
   char *kept[COUNT_OF(names)];
-  for (int k = 0; k < COUNT_OF(names); k++) {
-    kept[k] = getenv(names[k]) ? strdup(getenv(names[k])) : NULL;
-    setenv(names[k], "/no/such/driver.json", true);
-  }
+  for (int k = 0; k < COUNT_OF(names); k++) kept[k] = replace_variable(names[k], "/no/such/driver.json");
   tw_options options = options_of(MODE_ASYNC);
   tw_context *context;
   tw_status status = tw_context_create(&options, &context);
-  for (int k = 0; k < COUNT_OF(names); k++) {
-    (void)(kept[k] ? setenv(names[k], kept[k], true) : unsetenv(names[k]));
-    free(kept[k]);
-  }
+  for (int k = 0; k < COUNT_OF(names); k++) restore_variable(names[k], kept[k]);
   assert_error(status, TW_ERROR_BACKEND, "no Vulkan driver is installed");
 }
 
 static void a_device_goes_by_a_part_of_its_name(void **state) {
   (void)state;
   rig rig = rig_open(options_of(MODE_ASYNC), source);
-  char name[VK_MAX_PHYSICAL_DEVICE_NAME_SIZE],
-      *kept = getenv("THALWEG_DEVICE") ? strdup(getenv("THALWEG_DEVICE")) : NULL;
+  char name[VK_MAX_PHYSICAL_DEVICE_NAME_SIZE];
   memcpy(name, inside(rig)->driver.adapter.properties.deviceName, sizeof name);
   rig_close(rig);
-  unsetenv("THALWEG_DEVICE");
+  char *kept = replace_variable("THALWEG_DEVICE", NULL);
   tw_options options = options_of(MODE_ASYNC);
   options.device = name + 1;
   rig = rig_open(options, source);
@@ -51,8 +44,7 @@ static void a_device_goes_by_a_part_of_its_name(void **state) {
   options.device = "abacus";
   assert_error(tw_context_create(&options, &rig.context), TW_ERROR_BACKEND, "no Vulkan device matches \"abacus\"");
   assert_contains(tw_last_error(), name);
-  if (kept) setenv("THALWEG_DEVICE", kept, true);
-  free(kept);
+  restore_variable("THALWEG_DEVICE", kept);
 }
 
 static void what_the_device_lacks_is_refused_by_name(void **state) {
@@ -193,9 +185,9 @@ static void a_read_outlasts_its_patience(void **state) {
 
 static void pipelines_are_kept_on_disk(void **state) {
   (void)state;
-  char folder[PATH_MAX], *kept = getenv("THALWEG_CACHE") ? strdup(getenv("THALWEG_CACHE")) : NULL;
+  char folder[PATH_MAX];
   assert_true(scratch_make(folder, "/tmp"));
-  setenv("THALWEG_CACHE", folder, true);
+  char *kept = replace_variable("THALWEG_CACHE", folder);
   for (uint64_t is_second = 0; is_second < 2; is_second++) {
     rig rig = rig_open(options_of(MODE_ASYNC), source);
     launch(rig, "fill", ARGS(tw_arg_i32(4)));
@@ -204,8 +196,7 @@ static void pipelines_are_kept_on_disk(void **state) {
     assert_int_equal(stats_of(rig).cache_loads, is_second);
     rig_close(rig);
   }
-  setenv("THALWEG_CACHE", kept ? kept : "", true);
-  free(kept);
+  restore_variable("THALWEG_CACHE", kept);
   scratch_remove(folder);
 }
 
