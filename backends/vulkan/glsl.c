@@ -31,6 +31,12 @@ static const char *value_of(glsl_printer *self, const ir_inst *inst) {
       (inst->op == IR_CAST && ir_is_integer(inst->type) && ir_type_size(inst->type) == 8) || inst->op == IR_POW;
   for (int k = 0; widens && k < inst->arg_count; k++)
     if (inst->args[k]->type == IR_I32) operands[k] = FORMAT("widened(%s)", operands[k]);
+  for (int k = 0; (inst->op == IR_ADD || inst->op == IR_SUB || inst->op == IR_MUL) && k < inst->arg_count; k++)
+    if (ir_is_float(inst->type) && inst->args[k]->op == IR_CONST && ir_to_double(inst->type, inst->args[k]->bits) == 0)
+      operands[k] = FORMAT("HIDDEN(%s, %s)", c_type(inst->type), operands[k]);
+  if (inst->op == IR_FLOOR && inst->args[0]->op == IR_DIV)
+    operands[0] = FORMAT("exact_if_whole(%s, %s, %s)", operands[0], name_of(self, inst->args[0]->args[0]),
+                         name_of(self, inst->args[0]->args[1]));
   if (inst->op == IR_POW && ir_is_integer(inst->type)) self->has_loops = true;
   self->has_maths |= ir_has(inst, IR_LIBRARY);
   return c_expression(&self->printer, inst, operands, NULL);

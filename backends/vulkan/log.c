@@ -3,10 +3,12 @@
 
 #include <stdlib.h>
 
-/* A step logs each of its faults once, and all but a run's first matter only as warnings. */
-enum { FAULT_BYTES = 16 << 10, PRINT_BYTES = 32 << 20 };
+enum { PRINT_BYTES = 32 << 20 };
 
-int64_t log_bytes_of(const script *script) { return script->prints ? PRINT_BYTES : FAULT_BYTES; }
+/* A step logs each of its faults once, so there is room for all. */
+int64_t log_bytes_of(const script *script) {
+  return (int64_t)sizeof(log_header) + 8 * script->fault_words + script->prints * PRINT_BYTES;
+}
 
 static uint32_t room_of(const flight *flight) {
   return (uint32_t)(((size_t)log_bytes_of(script_of(flight->run)) - sizeof(log_header)) / sizeof(ir_word));
@@ -65,7 +67,7 @@ void read_log(vulkan *self, const flight *flight) {
     tell_failure(self, TW_ERROR_BACKEND, task_of(&run->itinerary->steps[header->cut_short - 1])->position,
                  "its results are wrong: this version of lavapipe ends a thread's loops after 65,535 turns in all. Use "
                  "a later Mesa, a GPU or the CPU back end");
-  if (header->words > room_of(flight) && script_of(run)->prints)
+  if (header->words > room_of(flight))
     tell_failure(
         self, TW_ERROR_MEMORY, (ir_position){0},
         "a launch printed more than the 32 MiB of values that the Vulkan back end holds, and the rest is lost");

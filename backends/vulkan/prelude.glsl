@@ -47,6 +47,12 @@ spirv_execution_mode(capabilities = [4466], 4461, 32);
 #ifdef WITH_SUBNORMALS32
 spirv_execution_mode(capabilities = [4464], 4459, 32);
 #endif
+#if defined WITH_FLOAT64 && defined WITH_SPECIALS64
+spirv_execution_mode(capabilities = [4466], 4461, 64);
+#endif
+#if defined WITH_FLOAT64 && defined WITH_SUBNORMALS64
+spirv_execution_mode(capabilities = [4464], 4459, 64);
+#endif
 
 // ---- Scalars ----
 
@@ -87,9 +93,17 @@ u64 whole_power(u64 x, u64 n, bool is_signed) {
 // Adding the last number below a half, away from zero, and cutting off rounds every value rightly.
 f32 with_sign(f32 x, f32 of) { return uintBitsToFloat(floatBitsToUint(abs(x)) | floatBitsToUint(of) & 1u << 31); }
 #define round_f32(x) with_sign(floor(abs(x) + FROM_WORD_f32(0x3effffff)), x)
+// A GPU may make 41 / 41 just less than 1, which `//` and `%` would round down. Products below `limit` are exact.
+#define EXACT_IF_WHOLE(T, limit) \
+  T exact_if_whole(T quotient, T a, T b) { \
+    precise T whole = roundEven(quotient), product = whole * b; \
+    return b == floor(b) && abs(a) < limit && product == a ? whole : quotient; \
+  }
+EXACT_IF_WHOLE(f32, 16777216.0)
 #ifdef WITH_FLOAT64
 f64 with_sign(f64 x, f64 of) { return FROM_WORD_f64(TO_WORD_f64(abs(x)) | TO_WORD_f64(of) & 1ul << 63); }
 #define round_f64(x) with_sign(floor(abs(x) + FROM_WORD_f64(0x3fdffffffffffffful)), x)
+EXACT_IF_WHOLE(f64, 9007199254740992.0lf)
 #endif
 
 // ---- The step ----
@@ -102,6 +116,8 @@ layout(push_constant) uniform constants {
 u64 frame, iteration = 0, record;
 #define args words(frame).at
 #define THREAD gl_LocalInvocationID.x
+// Mesa folds sums and products with a constant zero, even precise ones, and loses NaNs and the sign of zero.
+#define HIDDEN(T, x) FROM_WORD_##T(TO_WORD_##T(x) | zero)
 
 // Mesa 22's lavapipe has two faults. A thread that has left a loop loses what it last loaded there while its neighbours go
 // on, unless the loop seems to have a way out at its top. And it takes a memory barrier for a barrier of the whole group,

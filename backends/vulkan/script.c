@@ -49,7 +49,10 @@ static void lay_out_block(script *self, const itinerary *itinerary) {
     const vulkan_task *task = task_of(&itinerary->steps[k]);
     self->frames[k] = words;
     words += task ? task->shader.frame.words : 0;
-    self->prints |= task && task->interface.prints;
+    if (!task) continue;
+    self->prints |= task->interface.prints;
+    EACH (site, task->interface.sites)
+      if (site->status != TW_OK) self->fault_words += RECORD_HEADER_WORDS + site->value_count;
   }
   self->temporaries = words;
   self->words = self->uploaded_words = words + (int64_t)itinerary->temporary_bytes / 8;

@@ -17,6 +17,7 @@ typedef struct script {
   int *frames;         /* by step */
   int64_t *partials;   /* by step */
   int64_t temporaries, uploaded_words, words;
+  int64_t fault_words; /* of the log, if every step has all its faults */
   bool prints;
   struct recording *idle; /* of earlier runs */
 } script;

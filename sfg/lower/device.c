@@ -76,7 +76,6 @@ static void enter_dense_iteration(lowering *self) {
 
 static void lower_loop(lowering *self) {
   ir_builder *builder = &self->copier.builder;
-  builder->position = self->loop->position;
   ir_block reductions = {0}, *top = builder->block;
   start_reductions(self, &reductions);
   (self->tile ? enter_tile_iteration : enter_dense_iteration)(self);
@@ -91,17 +90,24 @@ lowered_task lower_task_for_device(arena *arena, struct arena *scratch, const ir
   start_lowering(&self, arena, scratch, task, &result);
   self.is_for_device = true;
   bool is_upkeep = task->body.count && (task->body.items[0]->op == IR_LIST || task->body.items[0]->op == IR_COLLECT);
+  int64_t emptied = count_emptying(&self);
   if (self.loop || is_upkeep) {
     result.interface.axes = result.interface.box_words = 1;
     start_function(&self, is_upkeep);
     self.copier.builder.position = (is_upkeep ? task->body.items[0] : self.loop)->position;
-    ir_inst *count = is_upkeep ? start_upkeep(&self) : emit_count(&self);
+    ir_inst *count = is_upkeep ? start_upkeep(&self)
+                     : emptied ? ir_constant(&self.copier.builder, IR_I64, (ir_word)emptied)
+                               : emit_count(&self);
     ir_emit(&self.copier.builder, IR_OUTPUT, IR_VOID, 1, &count);
     result.range = simplify(scratch, self.copier.builder.function);
   }
   start_function(&self, is_upkeep);
   if (is_upkeep) sweep_upkeep(&self);
-  if (self.loop) lower_loop(&self);
+  if (self.loop) self.copier.builder.position = self.loop->position;
+  if (emptied)
+    sweep_emptying(&self, emptied);
+  else if (self.loop)
+    lower_loop(&self);
   result.body = simplify(scratch, self.copier.builder.function);
   return result;
 }

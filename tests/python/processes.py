@@ -30,6 +30,12 @@ def run(*command, status=0, env=None, timeout=PATIENCE, **options):
     return done
 
 
+def compile_c(*arguments, **options):
+    """With the library that the package was built beside."""
+    build = Path(thalweg.__file__).parents[2]
+    run("cc", f"-I{ROOT / 'include'}", *arguments, f"-L{build}", f"-Wl,-rpath,{build}", "-lthalweg", "-lm", **options)
+
+
 def python(*arguments, **options):
     return run(sys.executable, *arguments, **options)
 

@@ -2,13 +2,11 @@
 
 import re
 import runpy
-from pathlib import Path
 
 import numpy as np
 import pytest
-import thalweg as ti
 from PIL import Image
-from processes import ROOT, python, run, script
+from processes import ROOT, compile_c, python, run, script
 
 EXAMPLES = ROOT / "docs" / "examples"
 
@@ -35,9 +33,7 @@ def test_coral_grows_and_fuses(tmp_path):
 
 def test_c_runs_what_python_saved(tmp_path, start):
     python(EXAMPLES / "orbits.py", cwd=tmp_path)
-    archive = Path(ti.__file__).parents[2] / "libthalweg.a"
-    libraries = ["-lhwloc", "-lxxhash", "-lpthread", "-ldl", "-lm"]
-    run("cc", EXAMPLES / "orbits.c", f"-I{ROOT / 'include'}", archive, *libraries, "-o", tmp_path / "orbits")
+    compile_c(EXAMPLES / "orbits.c", "-o", tmp_path / "orbits")
     _, energy, _, x, y = run(tmp_path / "orbits", cwd=tmp_path, timeout=60).stdout.split()
 
     orbits = runpy.run_path(str(EXAMPLES / "orbits.py"))

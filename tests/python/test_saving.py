@@ -1,12 +1,11 @@
 """ti.Module: what it saves is loaded and run by a C program."""
 
 import re
-from pathlib import Path
 
 import numpy as np
 import pytest
 import thalweg as ti
-from processes import ROOT, environment, run
+from processes import compile_c, environment, run
 
 pytestmark = pytest.mark.usefixtures("reference")
 
@@ -30,8 +29,7 @@ int main(int count, char **words) {
 def in_c(tmp_path_factory):
     """`in_c(module, "a", "b")` launches those kernels from a C program."""
     runner = tmp_path_factory.mktemp("saving") / "runner"
-    libraries = [Path(ti.__file__).parents[2] / "libthalweg.a", "-lhwloc", "-lxxhash", "-lpthread", "-ldl", "-lm"]
-    run("cc", f"-I{ROOT / 'include'}", "-xc", "-", "-xnone", *libraries, "-o", runner, input=RUNNER)
+    compile_c("-xc", "-", "-o", runner, input=RUNNER)
     env = environment(THALWEG_BACKEND="reference")
     return lambda module, *kernels, status=0: run(runner, module.text(), *kernels, env=env, status=status)
 

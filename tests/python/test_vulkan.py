@@ -71,6 +71,45 @@ def test_a_numpy_argument_goes_there_and_back_at_every_launch():
     assert a.tolist() == [2, 6, 10, 14]
 
 
+@pytest.mark.filterwarnings("ignore:.*out of range")
+def test_a_fault_is_heard_after_any_number_of_warnings():
+    ti.init(ti.vulkan)
+    u, v = ti.field(ti.i32, (4, 4)), ti.field(ti.i32, (4, 4))
+
+    @ti.kernel
+    def blur(to: ti.template(), x: ti.template()):
+        for i, j in to:
+            to[i, j] = x[i - 1, j] + x[i + 1, j] + x[i, j - 1] + x[i, j + 1]
+
+    @ti.kernel
+    def divide():
+        v[0, 0] = 7 // u[0, 0]
+
+    for _ in range(100):
+        blur(v, u)
+        blur(u, v)
+    divide()
+    with pytest.raises(RuntimeError, match="zero"):
+        ti.sync()
+
+
+@pytest.mark.parametrize("dtype", [ti.f32, ti.f64])
+def test_constant_zeros_and_whole_quotients_are_exact(dtype):
+    ti.init(ti.vulkan, fast_math=False, default_fp=dtype)
+    x, y, wrong = ti.field(dtype, 2), ti.field(dtype, 2), ti.field(ti.i32, ())
+
+    @ti.kernel
+    def work():
+        y[0], y[1] = x[0] * 0.0, x[1] + 0.0
+        for n, b in ti.ndrange((-300, 300), (1, 300)):
+            wrong[None] += float(n * b) // float(b) != n or float(n * b) % float(b) != 0
+
+    x[0], x[1] = np.inf, -0.0
+    work()
+    assert np.isnan(y[0]) and y[1] == 0 and not np.signbit(y[1])
+    assert wrong[None] == 0
+
+
 def test_the_benchmark_names_the_device_and_checks_against_the_cpu(tmp_path):
     table, _, cases = run_small(tmp_path, "--arch", "vulkan", "chain")
     assert "On Vulkan, with the device " in table

@@ -121,6 +121,59 @@ static void a_hundred_thousand_blocks_come_and_go(void **state) {
   rig_close(rig);
 }
 
+/* No thread may walk past all the slots that others took, whether or not the pool has a slot for every block. */
+static void half_a_million_blocks_are_activated_at_once(void **state) {
+  (void)state;
+  for (int capacity = 600000; capacity < 2000000; capacity *= 2) {
+    char source[400];
+    snprintf(source, sizeof source,
+             "layout { pointer(i: 1200000) capacity(%d) { dense(i: 2) { place x: i32 } } }\n"
+             "kernel wake(first: i32, n: i32) { parallel k in first..first + n { x[4 * k] += 1 } }\n"
+             "kernel free_first() { deactivate(x, 0) }\n"
+             "kernel take() -> i32 { var n = 0; parallel i in x { n += x[i] + 1 }; return n }",
+             capacity);
+    rig rig = rig_open(options_of(MODE_ASYNC), source);
+    launch(rig, "wake", ARGS(tw_arg_i32(0), tw_arg_i32(500000)));
+    launch(rig, "free_first", NULL, 0);
+    launch(rig, "wake", ARGS(tw_arg_i32(500000), tw_arg_i32(2)));
+    assert_int_equal(take_i32(launch_for_future(rig, "take", NULL, 0)), 3 * 500001);
+    assert_ok(tw_sync(rig.context));
+    rig_close(rig);
+  }
+}
+
+/* Each has 2^18 cells, and just the room for half of them. The second filling takes the other half. */
+static void large_subtrees_are_deactivated_whole(void **state) {
+  (void)state;
+  static const struct {
+    const char *layout;
+    int visited;
+  } cases[] = {
+      {"pointer top(i: 2) capacity(1) { pointer(i: 512) capacity(512) { dense(i: 256) { place x: i32 } } }", 256},
+      {"pointer top(i: 2) capacity(1) { dense(i: 1 << 17) { place x: i32 } }", 1 << 17},
+      {"pointer top(i: 2) capacity(1) { bitmasked(i: 1 << 17) { place x: i32 } }", 1},
+      {"bitmasked top(i: 2) { dense(i: 1 << 17) { place x: i32 } }", 1 << 17},
+      {"dynamic top(i: 1 << 18) { place x: i32 }", (1 << 17) + 1}};
+  for (int k = 0; k < COUNT_OF(cases); k++) {
+    char source[600];
+    snprintf(source, sizeof source,
+             "layout { %s }\nkernel fill(first: i32, n: i32) { parallel i in first..first + n { x[i] += 3 } }\n"
+             "kernel empty() { deactivate_all(top) }\n"
+             "kernel take() -> i32 { var n = 0; parallel i in x { n += x[i] + 1 }; return n }",
+             cases[k].layout);
+    rig rig = rig_open(options_of(MODE_ASYNC), source);
+    launch(rig, "fill", ARGS(tw_arg_i32(0), tw_arg_i32(1 << 17)));
+    assert_int_equal(take_i32(launch_for_future(rig, "take", NULL, 0)), 4 << 17);
+    launch(rig, "empty", NULL, 0);
+    assert_int_equal(take_i32(launch_for_future(rig, "take", NULL, 0)), 0);
+    expect_values(field_named(rig, "x"), "0*262144");
+    launch(rig, "fill", ARGS(tw_arg_i32(1 << 17), tw_arg_i32(1)));
+    assert_int_equal(take_i32(launch_for_future(rig, "take", NULL, 0)), 3 + cases[k].visited);
+    assert_ok(tw_sync(rig.context));
+    rig_close(rig);
+  }
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(a_field_of_a_gibibyte),
@@ -131,6 +184,8 @@ int main(void) {
       IN_COMPILED_MODES(wrapped_memory_comes_back_at_a_wait_a_sync_or_its_end),
       cmocka_unit_test(a_huge_sparse_field_gets_a_pool_that_fits),
       cmocka_unit_test(a_hundred_thousand_blocks_come_and_go),
+      cmocka_unit_test(half_a_million_blocks_are_activated_at_once),
+      cmocka_unit_test(large_subtrees_are_deactivated_whole),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

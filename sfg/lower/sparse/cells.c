@@ -37,7 +37,7 @@ void add_tree_views(const lowering *self, ir_function *function) {
 tables tables_for(lowering *self, int param) {
   const struct tree_use *use = &self->trees[param];
   return (tables){&self->copier.builder, ir_sparse_layout(self->task, param)->structure, use->first_view,
-                  use->activates || use->deactivates};
+                  use->activates || use->deactivates, self->is_for_device};
 }
 
 /* ---- Routines ---- */

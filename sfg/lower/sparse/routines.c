@@ -48,13 +48,41 @@ static ir_inst *settle(const routine *self, element where, ir_inst *value) {
   return ir_get(builder, held, NULL);
 }
 
-/* Every thread offers its entry to the lowest free slot, and then publishes whichever entry won that slot before it
- * looks at its own again. So threads that race for one entry take one slot between them. Leaves 0 if the pool is full.
- */
+/* Offers an entry to a slot, and publishes whichever entry won that. */
+static void offer(const routine *self, const ir_node *node, ir_inst *entry, ir_inst *slot) {
+  ir_inst *owner = settle(self, (element){node->owners, slot}, emit_with(self->builder, IR_ADD, entry, 1));
+  settle(self, (element){node->table, owner, -1}, slot);
+}
+
+/* On a device, thousands of threads would fight for the lowest free slot, so an entry first tries some of its own
+ * choice. The first is its number, which is free wherever the pool has a slot for every entry. */
+static void try_own_slots(const routine *self, const ir_node *node, ir_inst *entry) {
+  enum { TRIES = 64, MULTIPLIER = 747796405 };
+  ir_builder *builder = self->builder;
+  const ir_node *parent = parent_of(self->tables, node);
+  ir_inst *hash = ir_local(builder, IR_U32, 0, "hash"), *turn;
+  ir_inst *number = emit_with(builder, IR_SUB, entry, (parent ? parent->blanks : IR_ROOT_POSITION) * node->entries);
+  ir_set(builder, hash, NULL, ir_cast(builder, IR_U32, number));
+  ir_inst *search = ir_emit(builder, IR_BLOCK, IR_VOID, 0, NULL);
+  ir_block *after = ir_enter(builder, &search->body);
+  enter_for(builder, emit_i32(builder, 0), emit_i32(builder, TRIES), &turn);
+  ir_inst *old = ir_get(builder, hash, NULL);
+  ir_inst *choice = ir_cast(builder, IR_I32, emit_with(builder, IR_AND, old, INT32_MAX));
+  offer(self, node, entry, emit_with(builder, IR_ADD, emit_remainder(builder, choice, node->capacity), 1));
+  ir_inst *mixed = emit_with(builder, IR_MUL, emit_with(builder, IR_ADD, old, 1), MULTIPLIER);
+  ir_set(builder, hash, NULL, ir_binary(builder, IR_XOR, mixed, emit_with(builder, IR_SHR, mixed, 16)));
+  enter_if(builder, emit_with(builder, IR_NE, emit_load(self->tables, (element){node->table, entry}), 0));
+  emit_leave(builder, search);
+  ir_enter(builder, after);
+}
+
+/* Every thread offers its entry to the lowest free slot, and looks at its own again. Threads that race for one entry
+ * try the same slots, and none is freed meanwhile, so they take one between them. Leaves 0 if the pool is full. */
 static void find_slot(const routine *self, const ir_node *node, ir_inst *entry, ir_inst *found) {
   ir_builder *builder = self->builder;
+  element shared = header_word(node, IR_HEADER_CURSOR);
   ir_inst *cursor = ir_local(builder, IR_I32, 0, "cursor");
-  ir_set(builder, cursor, NULL, emit_load(self->tables, header_word(node, IR_HEADER_CURSOR)));
+  ir_set(builder, cursor, NULL, emit_load(self->tables, shared));
   ir_inst *search = ir_emit(builder, IR_BLOCK, IR_VOID, 0, NULL);
   ir_block *after = ir_enter(builder, &search->body);
   ir_enter(builder, &ir_emit(builder, IR_LOOP, IR_VOID, 0, NULL)->body);
@@ -65,11 +93,13 @@ static void find_slot(const routine *self, const ir_node *node, ir_inst *entry, 
   emit_leave(builder, search);
   ir_enter(builder, loop);
   ir_inst *slot = emit_with(builder, IR_ADD, taken, 1);
-  ir_inst *owner = settle(self, (element){node->owners, slot}, emit_with(builder, IR_ADD, entry, 1));
-  settle(self, (element){node->table, owner, -1}, slot);
+  offer(self, node, entry, slot);
+  /* A device's thread may not loop for long, so one that fell behind skips what the others have seen. */
+  if (self->tables->is_for_device)
+    slot = ir_binary(builder, IR_MAX, slot, emit_atomic(self->tables, shared, IR_MAX, slot));
   ir_set(builder, cursor, NULL, slot);
   ir_enter(builder, after);
-  raise_to(self, header_word(node, IR_HEADER_CURSOR), ir_get(builder, cursor, NULL));
+  raise_to(self, shared, ir_get(builder, cursor, NULL));
 }
 
 static ir_inst *take_slot(const routine *self, const ir_node *node, ir_inst *entry) {
@@ -78,6 +108,11 @@ static ir_inst *take_slot(const routine *self, const ir_node *node, ir_inst *ent
   ir_inst *found = ir_local(builder, IR_I32, 0, "slot"), *seen = emit_load(self->tables, own);
   ir_set(builder, found, NULL, seen);
   ir_block *after = enter_if(builder, emit_with(builder, IR_LE, seen, 0));
+  if (self->tables->is_for_device) {
+    ir_block *needy = enter_if(builder, emit_with(builder, IR_EQ, seen, 0));
+    try_own_slots(self, node, entry);
+    ir_enter(builder, needy);
+  }
   find_slot(self, node, entry, found);
   ir_inst *slot = ir_get(builder, found, NULL);
   finish_if(self, emit_with(builder, IR_EQ, slot, 0), emit_i32(builder, OUTCOME_LIST_FULL - node->capacity));

@@ -72,6 +72,12 @@ ir_inst *choose_neighbour(lowering *self, const point *where, ir_inst **is_near)
 ir_inst *start_upkeep(lowering *self);
 void sweep_upkeep(lowering *self);
 
+/* ---- emptying.c: a loop that deactivates all of a node with much below each cell, on a device ---- */
+
+/* The iterations of the sweep that stands in for the task's loop, or 0 if none does. */
+int64_t count_emptying(const lowering *self);
+void sweep_emptying(lowering *self, int64_t count);
+
 /* ---- prefetch.c ---- */
 
 /* The position of a tile further down the list, or NULL if tiles are long enough to need none. */

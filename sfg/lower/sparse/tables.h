@@ -12,6 +12,7 @@ typedef struct tables {
   const ir_structure *tree;
   int first_view; /* of the parameters that show its memory as elements of 1, 2, 4 and 8 bytes */
   bool is_shared; /* other threads may be changing them */
+  bool is_for_device;
 } tables;
 
 /* A cell in a grid over the tree, by the tree's axes. NULL stands for 0. */
