@@ -111,6 +111,8 @@ static tw_status create_block(tw_context *context, const ir_tree *tree, const ir
     *self->tree = (tw_field){
         .context = context, .whole = self->tree, .structure = memcpy(self->tree + 1, tree->structure, structure_size)};
   }
+  /* A sparse tree goes by a field with values, rather than by the name of a node. */
+  while (field->place->is_node && field + 1 < tree->fields.items + tree->fields.count) field++;
   tw_status status = self->is_borrowed ? TW_OK : allocate(context, self, field->place->name);
   if (status == TW_OK)
     *created = self;

@@ -149,7 +149,7 @@ static void build(void *data) {
     all->cache_loads++;
     return;
   }
-  self->entry = (char *)compile_to_spirv(&self->scratch, self->task->shader.source, &bytes);
+  self->entry = (char *)compile_to_spirv(&self->scratch, &self->task->shader, &bytes);
   create_pipeline(self, self->entry, bytes, 0);
   store(self, bytes);
   all->compiles++;

@@ -4,7 +4,6 @@
 #extension GL_EXT_shader_atomic_float : require
 #extension GL_EXT_shader_atomic_int64 : require
 #extension GL_EXT_shader_explicit_arithmetic_types : require
-#extension GL_EXT_spirv_intrinsics : require
 #ifdef WITH_SUBGROUPS
 #extension GL_KHR_shader_subgroup_arithmetic : require
 #endif
@@ -39,20 +38,6 @@ CELLS(i16_cell, i16_shared, i16, 2) CELLS(u16_cell, u16_shared, u16, 2)
 CELLS(f64_cell, f64_shared, f64, 8)
 #endif
 layout(buffer_reference, buffer_reference_align = 8) buffer words { u64 at[]; };
-
-// The execution modes SignedZeroInfNanPreserve and DenormPreserve.
-#ifdef WITH_SPECIALS32
-spirv_execution_mode(capabilities = [4466], 4461, 32);
-#endif
-#ifdef WITH_SUBNORMALS32
-spirv_execution_mode(capabilities = [4464], 4459, 32);
-#endif
-#if defined WITH_FLOAT64 && defined WITH_SPECIALS64
-spirv_execution_mode(capabilities = [4466], 4461, 64);
-#endif
-#if defined WITH_FLOAT64 && defined WITH_SUBNORMALS64
-spirv_execution_mode(capabilities = [4464], 4459, 64);
-#endif
 
 // ---- Scalars ----
 

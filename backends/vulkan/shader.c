@@ -93,7 +93,7 @@ shader emit_shader(arena *arena, const lowered_task *task, feature_set features,
   print_main(&self, task, has_prologue);
   self.printer.out = &atomics;
   print_atomic_functions(&self);
-  shader made = {NULL, needs_of(&self), frame_of(&task->interface), MOST_GROUPS};
+  shader made = {NULL, needs_of(&self), features, frame_of(&task->interface), MOST_GROUPS};
   if (task->interface.reductions.count) made.most_groups = MOST_REDUCING_GROUPS;
   if (is_software && !self.has_loops) made.most_groups = MOST_SOFTWARE_GROUPS;
   print_definitions(&whole, &self, &made, task);

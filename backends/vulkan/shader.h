@@ -38,8 +38,8 @@ typedef struct frame_layout {
 } frame_layout;
 
 typedef struct shader {
-  const char *source; /* without the prelude, which goes where PRELUDE_MARK is */
-  feature_set needs;
+  const char *source;          /* without the prelude, which goes where PRELUDE_MARK is */
+  feature_set needs, features; /* the second are the device's */
   frame_layout frame;
   int most_groups;
 } shader;

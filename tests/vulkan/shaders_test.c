@@ -1,5 +1,6 @@
 /* A device gives the interpreter's values, for every operation on awkward values and for awkward loops. */
 #include "backends/common/files.h"
+#include "backends/vulkan/spirv.h"
 #include "sfg/ir/module.h"
 #include "tests/support/awkward.h"
 #include "tests/support/rig.h"
@@ -78,7 +79,27 @@ static void compare(arena *arena, const char *source, filler *fill) {
 ARENA_TEST(arithmetic) { compare(arena, awkward_arithmetic(arena), fill_edges); }
 ARENA_TEST(loops) { compare(arena, awkward_loops(arena), fill_small); }
 
+static int count_float_modes(arena *arena, feature_set needs, feature_set features) {
+  static const char source[] = "#version 460\n#define GROUP_SIZE 1\n#define MOST_GROUPS 1\n#define BOX 0\n"
+                               "#define GROUPS 0\n#define HEARD 0\n#define FINISHED 0\n" PRELUDE_MARK "void main() {}";
+  size_t bytes;
+  uint32_t *words = compile_to_spirv(arena, &(shader){source, needs, features}, &bytes);
+  int count = 0;
+  for (size_t at = 5; at < bytes / 4; at += words[at] >> 16) count += words[at] == (4 << 16 | 16);
+  free(words);
+  return count;
+}
+
+ARENA_TEST(each_width_keeps_its_special_values) {
+  feature_set specials = FEATURE(SPECIALS32) | FEATURE(SPECIALS64);
+  assert_int_equal(count_float_modes(arena, FEATURE(FLOAT64), 0), 0);
+  assert_int_equal(count_float_modes(arena, 0, specials), 1);
+  assert_int_equal(count_float_modes(arena, FEATURE(FLOAT64), specials), 2);
+  assert_int_equal(count_float_modes(arena, FEATURE(FLOAT64), ~0U), 4);
+}
+
 int main(void) {
-  const struct CMUnitTest tests[] = {cmocka_unit_test(arithmetic), cmocka_unit_test(loops)};
+  const struct CMUnitTest tests[] = {cmocka_unit_test(arithmetic), cmocka_unit_test(loops),
+                                     cmocka_unit_test(each_width_keeps_its_special_values)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

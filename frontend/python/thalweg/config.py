@@ -93,7 +93,7 @@ def _open(wanted: list[Arch], enable_fallback: bool, device: str | None, on: Cal
             try:
                 return on(backend="vulkan", device=device or (None if wanted == [vulkan] else "gpu"))
             except TaichiRuntimeError as error:
-                absent = f"Thalweg can use no GPU ({error})"
+                absent = f"Thalweg cannot use Vulkan ({error})"
     if not enable_fallback:
         raise TaichiRuntimeError(f"{absent}, and enable_fallback is False")
     warnings.warn(f"{absent}, so it falls back to the CPU", stacklevel=3)
