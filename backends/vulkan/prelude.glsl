@@ -82,7 +82,7 @@ f32 with_sign(f32 x, f32 of) { return uintBitsToFloat(floatBitsToUint(abs(x)) | 
 #define EXACT_IF_WHOLE(T, limit) \
   T exact_if_whole(T quotient, T a, T b) { \
     precise T whole = roundEven(quotient), product = whole * b; \
-    return b == floor(b) && abs(a) < limit && product == a ? whole : quotient; \
+    return b == floor(b) && abs(a) < limit && product == a && a != 0 ? whole : quotient; \
   }
 EXACT_IF_WHOLE(f32, 16777216.0)
 #ifdef WITH_FLOAT64
