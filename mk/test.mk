@@ -15,6 +15,12 @@ $(BUILD)/tests/%_test: $(BUILD)/objects/tests/%_test.o $(SUPPORT) $(INTERNAL)
 PLAIN_CHECKS := tests/perf_test.sh tests/install_test.sh $(filter-out %/test_vulkan.py,$(wildcard tests/python/test_*.py))
 CHECKS := $(TESTS) tests/cli_test.sh tests/examples_test.sh $(if $(SANITIZE),,$(PLAIN_CHECKS))
 
+# These start no thread.
+ifeq ($(SANITIZE),thread)
+CHECKS := $(filter-out $(patsubst %,$(BUILD)/tests/%_test,facts graph language language_errors language_print layout meta \
+  offload plan random_passes),$(CHECKS))
+endif
+
 # On a device: its own tests, and those that launch kernels. Sanitizers see only the host's side, so they get fewer.
 ifdef ON_DEVICE
 CHECKS := $(patsubst %,$(BUILD)/tests/%_test,$(if $(SANITIZE),,random sparse_loops outcomes sparse bounds format \

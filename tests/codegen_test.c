@@ -12,11 +12,6 @@ static void loops_body(arena *arena) { run_twins(arena, chosen, awkward_loops(ar
 #else
 #define HAS(feature) false
 #endif
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
-enum { SANITIZED = true };
-#else
-enum { SANITIZED = false };
-#endif
 
 /* Code that the host cannot run is still compiled, and then the test is a skip. */
 static void check(const target *target, void (*body)(arena *)) {

@@ -4,11 +4,9 @@
 #include "tests/support/rig.h"
 #include <unistd.h>
 
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
-#define SKIP_IF_SHADOWED() skip() /* a sanitizer's own memory would count */
-#else
-#define SKIP_IF_SHADOWED()
-#endif
+/* A sanitizer's own memory would count. */
+#define SKIP_IF_SHADOWED()                                                                                             \
+  if (SANITIZED) skip()
 
 static int64_t resident_bytes(void) {
   char line[128];

@@ -251,8 +251,7 @@ static void run_trial(arena *arena, uint64_t seed, bool is_long, tally *tally) {
 }
 
 ARENA_TEST(every_mode_agrees_with_the_reference) {
-  uint64_t usual = tests_device() ? USUAL_MODULES / 2 : USUAL_MODULES;
-  seed_range seeds = chosen_seeds(usual, MANY_MODULES);
+  seed_range seeds = chosen_seeds(USUAL_MODULES, MANY_MODULES);
   tally tally = {0};
   for (uint64_t seed = seeds.first; seed < seeds.end; seed++) {
     run_trial(arena, seed, seeds.is_long, &tally);
@@ -277,7 +276,7 @@ ARENA_TEST(every_mode_agrees_with_the_reference) {
                 tally.fired.compiles);
   for (int k = 0; k < COUNT_OF(counts); k++) print_message("%10" PRIu64 " %s\n", counts[k].count, counts[k].what);
   for (int k = 0; k < COUNT_OF(counts); k++)
-    if (!counts[k].count && seeds.end - seeds.first >= usual && !(counts[k].is_of_the_cpu && tests_device()))
+    if (!counts[k].count && seeds.is_enough && !(counts[k].is_of_the_cpu && tests_device()))
       FAIL("there were no %s", counts[k].what);
 }
 

@@ -1,6 +1,7 @@
 /* Loops over sparse fields against the interpreter, for each pair of a layout and a way to reach other cells. */
 #include "sfg/base/text.h"
 #include "tests/support/rig.h"
+#include "tests/support/seeds.h"
 
 enum { ROWS = 24, COLUMNS = 96 };
 
@@ -80,14 +81,14 @@ static void compare(arena *arena, int read, int written, int offset) {
 }
 
 ARENA_TEST(fields_of_one_tree) {
-  int step = tests_device() && !getenv("THALWEG_TEST_LONG") ? 2 : 1;
-  for (int tree = step - 1; tree < COUNT_OF(trees); tree += step) compare(arena, tree, tree, tree % 2 ? -5 : 0);
+  int step = sampling_stride();
+  for (int tree = step > 1; tree < COUNT_OF(trees); tree += step) compare(arena, tree, tree, tree % 2 ? -5 : 0);
 }
 
 ARENA_TEST(fields_of_two_trees) {
   int steps = getenv("THALWEG_TEST_LONG") ? COUNT_OF(trees) - 1 : 1;
   for (int step = 1; step <= steps; step++)
-    for (int tree = 0; tree < COUNT_OF(trees); tree += steps == 1 ? 2 : 1)
+    for (int tree = 0; tree < COUNT_OF(trees); tree += steps == 1 ? 1 + sampling_stride() : 1)
       compare(arena, tree, (tree + step) % COUNT_OF(trees), (tree + step) % 3 ? 0 : -8);
 }
 

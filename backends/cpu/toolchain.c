@@ -41,10 +41,12 @@ static const char *const flags[] = {
     /* Fewer segments: a small library takes one block on disk, not four, and loads with fewer system calls. */
     "-Wl,-z,noseparate-code",
 #if defined(__SANITIZE_ADDRESS__) || __has_feature(address_sanitizer)
+    "-O1", /* half the compile time, with the same accesses */
     "-fsanitize=address,undefined",
     "-fno-sanitize-recover=all",
     "-fno-omit-frame-pointer",
 #elif defined(__SANITIZE_THREAD__) || __has_feature(thread_sanitizer)
+    "-O1",
     "-fsanitize=thread",
 #else
     /* The process has the C library already, and the linker's reading it is a seventh of a small unit's time. */

@@ -17,6 +17,12 @@
 /* cmocka's name for ending a test would hide the library's `fail`. */
 #undef fail
 
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+enum { SANITIZED = true };
+#else
+enum { SANITIZED = false };
+#endif
+
 /* Ends the test. Unlike fail_msg, it is known not to return. */
 #define FAIL(...)                                                                                                      \
   do {                                                                                                                 \

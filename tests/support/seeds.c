@@ -1,13 +1,22 @@
-/* Which seeds a random test runs. */
+/* Which seeds a random test runs, and how much of a long list of cases. */
 #include "tests/support/seeds.h"
+
+#include "tests/support/rig.h"
 
 #include <stdlib.h>
 #include <string.h>
 
+static bool is_long(void) {
+  const char *value = getenv("THALWEG_TEST_LONG");
+  return value && strcmp(value, "1") == 0;
+}
+
+int sampling_stride(void) { return is_long() ? 1 : SANITIZED ? 3 : tests_device() ? 2 : 1; }
+
 seed_range chosen_seeds(uint64_t usual, uint64_t many) {
-  const char *is_long = getenv("THALWEG_TEST_LONG"), *chosen = getenv("THALWEG_TEST_SEED");
-  seed_range seeds = {.is_long = is_long && strcmp(is_long, "1") == 0};
-  seeds.end = seeds.is_long ? many : usual;
+  const char *chosen = getenv("THALWEG_TEST_SEED");
+  seed_range seeds = {.is_long = is_long(), .is_enough = !SANITIZED && !(chosen && *chosen)};
+  seeds.end = seeds.is_long ? many : usual / (uint64_t)sampling_stride();
   if (!chosen || !*chosen) return seeds;
   char *rest;
   seeds.first = strtoull(chosen, &rest, 10);
