@@ -128,8 +128,8 @@ static void drop(sparse_field field, const ir_node *node, int64_t unit);
 
 static void clear(sparse_field field, const ir_node *node, int64_t position, int64_t count) {
   const ir_structure *tree = field.layout->structure;
-  for (const ir_plane *plane = ir_planes(tree); plane < ir_planes(tree) + tree->plane_count; plane++) {
-    for (int64_t k = 0; k < plane->components && node_at(field, plane->node) == node; k++) {
+  EACH_PLANE (plane, tree, node) {
+    for (int64_t k = 0; k < plane->components; k++) {
       int64_t first = plane->values.start + k * plane->component_stride + position * plane->cells;
       memset((char *)field.tree + first * plane->values.size, 0, (size_t)(count * plane->cells * plane->values.size));
     }

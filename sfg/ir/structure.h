@@ -69,6 +69,10 @@ struct ir_structure {
 static inline const ir_plane *ir_planes(const ir_structure *tree) {
   return (const ir_plane *)(tree->nodes + tree->node_count);
 }
+/* The planes of the node `of`. */
+#define EACH_PLANE(plane, tree, of)                                                                                    \
+  for (const ir_plane *plane = ir_planes(tree); plane < ir_planes(tree) + (tree)->plane_count; plane++)                \
+    if (plane->node == (of) - (tree)->nodes)
 static inline size_t ir_structure_size(const ir_structure *tree) {
   return (size_t)((const char *)(ir_planes(tree) + tree->plane_count) - (const char *)tree);
 }

@@ -5,9 +5,6 @@
 /* The loop turns that one thread may take below a cell, and the values of a plane that it clears here. */
 enum { MOST_TURNS = 1 << 14, SHARE = 256 };
 
-#define EACH_PLANE(plane, tree, of)                                                                                    \
-  for (const ir_plane *plane = ir_planes(tree); plane < ir_planes(tree) + (tree)->plane_count; plane++)                \
-    if (plane->node == (of) - (tree)->nodes)
 #define EACH_UNDER(node, tree, top)                                                                                    \
   for (const ir_node *node = (top); node < (tree)->nodes + (tree)->node_count; node++)                                 \
     if (ir_is_under(tree, node - (tree)->nodes, (top) - (tree)->nodes))

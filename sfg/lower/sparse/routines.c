@@ -162,8 +162,7 @@ static void clear(const routine *self, const ir_node *node, ir_inst *block, int6
   ir_builder *builder = self->builder;
   const ir_structure *tree = self->tables->tree;
   ir_inst *at, *component;
-  for (const ir_plane *plane = ir_planes(tree); plane < ir_planes(tree) + tree->plane_count; plane++) {
-    if (plane->node != node - tree->nodes) continue;
+  EACH_PLANE (plane, tree, node) {
     ir_inst *zero = ir_constant(builder, IR_I64, 0);
     ir_block *after = enter_for(builder, zero, ir_constant(builder, IR_I64, (ir_word)plane->components), &component);
     ir_inst *first = emit_scaled(builder, ir_cast(builder, IR_I64, block), count * plane->cells,
