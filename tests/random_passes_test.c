@@ -105,7 +105,7 @@ static void optimised_tasks_give_what_the_kernels_give(void **state) {
   print_message("%" PRIu64 " programs: %d stores removed, %d tasks removed, %d fused, %d reordered\n",
                 seeds.end - seeds.first, totals.stores_removed, totals.tasks_removed, totals.tasks_fused,
                 totals.tasks_reordered);
-  if (!seeds.is_enough) return;
+  if (seeds.end - seeds.first < USUAL_PROGRAMS) return;
   assert_true(totals.stores_removed > totals.tasks_removed && totals.tasks_removed > 0);
   assert_true(totals.tasks_fused > totals.tasks_reordered && totals.tasks_reordered > 0);
 }

@@ -254,7 +254,7 @@ ARENA_TEST(every_mode_agrees_with_the_reference) {
   seed_range seeds = chosen_seeds(USUAL_MODULES, MANY_MODULES);
   tally tally = {0};
   for (uint64_t seed = seeds.first; seed < seeds.end; seed++) {
-    run_trial(arena, seed, seeds.is_long, &tally);
+    run_trial(arena, seed, tests_long(), &tally);
     arena_reset(arena);
   }
   const struct {
@@ -275,8 +275,9 @@ ARENA_TEST(every_mode_agrees_with_the_reference) {
   print_message("%d programs, in %d async runs that compiled %" PRIu64 " tasks\n", tally.programs, tally.runs,
                 tally.fired.compiles);
   for (int k = 0; k < COUNT_OF(counts); k++) print_message("%10" PRIu64 " %s\n", counts[k].count, counts[k].what);
+  uint64_t enough = tests_device() ? USUAL_MODULES / 2 : USUAL_MODULES;
   for (int k = 0; k < COUNT_OF(counts); k++)
-    if (!counts[k].count && seeds.is_enough && !(counts[k].is_of_the_cpu && tests_device()))
+    if (!counts[k].count && seeds.end - seeds.first >= enough && !(counts[k].is_of_the_cpu && tests_device()))
       FAIL("there were no %s", counts[k].what);
 }
 

@@ -86,7 +86,7 @@ ARENA_TEST(fields_of_one_tree) {
 }
 
 ARENA_TEST(fields_of_two_trees) {
-  int steps = getenv("THALWEG_TEST_LONG") ? COUNT_OF(trees) - 1 : 1;
+  int steps = tests_long() ? COUNT_OF(trees) - 1 : 1;
   for (int step = 1; step <= steps; step++)
     for (int tree = 0; tree < COUNT_OF(trees); tree += steps == 1 ? 1 + sampling_stride() : 1)
       compare(arena, tree, (tree + step) % COUNT_OF(trees), (tree + step) % 3 ? 0 : -8);

@@ -6,17 +6,16 @@
 #include <stdlib.h>
 #include <string.h>
 
-static bool is_long(void) {
+bool tests_long(void) {
   const char *value = getenv("THALWEG_TEST_LONG");
   return value && strcmp(value, "1") == 0;
 }
 
-int sampling_stride(void) { return is_long() ? 1 : SANITIZED ? 3 : tests_device() ? 2 : 1; }
+int sampling_stride(void) { return tests_long() ? 1 : SANITIZED ? 3 : tests_device() ? 2 : 1; }
 
 seed_range chosen_seeds(uint64_t usual, uint64_t many) {
   const char *chosen = getenv("THALWEG_TEST_SEED");
-  seed_range seeds = {.is_long = is_long(), .is_enough = !SANITIZED && !(chosen && *chosen)};
-  seeds.end = seeds.is_long ? many : usual / (uint64_t)sampling_stride();
+  seed_range seeds = {.end = tests_long() ? many : usual / (uint64_t)sampling_stride()};
   if (!chosen || !*chosen) return seeds;
   char *rest;
   seeds.first = strtoull(chosen, &rest, 10);

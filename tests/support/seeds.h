@@ -7,9 +7,10 @@
 
 typedef struct seed_range {
   uint64_t first, end;
-  bool is_long;
-  bool is_enough; /* for every pass to have fired */
 } seed_range;
+
+/* Whether THALWEG_TEST_LONG=1. */
+bool tests_long(void);
 
 /* A long list is sampled at this stride: more widely under a sanitizer or on a device, unless THALWEG_TEST_LONG=1. */
 int sampling_stride(void);
