@@ -41,7 +41,7 @@ static const char *const flags[] = {
     /* Fewer segments: a small library takes one block on disk, not four, and loads with fewer system calls. */
     "-Wl,-z,noseparate-code",
 #if defined(__SANITIZE_ADDRESS__) || __has_feature(address_sanitizer)
-    "-O1", /* half the compile time, with the same accesses */
+    "-O1", /* instrumented code is slow to compile */
     "-fsanitize=address,undefined",
     "-fno-sanitize-recover=all",
     "-fno-omit-frame-pointer",
