@@ -49,6 +49,15 @@ def test_an_unknown_device_is_named_with_those_that_there_are(monkeypatch):
         ti.init(ti.vulkan, device="abacus", enable_fallback=False)
 
 
+def test_a_device_goes_by_its_number(monkeypatch):
+    monkeypatch.delenv("THALWEG_DEVICE", raising=False)
+    ti.init(ti.gpu, device=0, enable_fallback=False)
+    assert squares() == [0, 1, 4, 9, 16]
+    assert ti.stats()["bytes_to_host"] == 20
+    with pytest.raises(RuntimeError, match=r'matches "987654"'):
+        ti.init(ti.vulkan, device=987654, enable_fallback=False)
+
+
 def test_no_driver_falls_back_and_says_why():
     env = environment(VK_DRIVER_FILES="/no/such.json", VK_ICD_FILENAMES="/no/such.json")
     done = python("-c", "import thalweg as ti; ti.init(ti.vulkan); print(ti.field(int, 3).to_numpy())", env=env)

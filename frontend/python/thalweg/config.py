@@ -127,7 +127,7 @@ def init(
     cpu_max_num_threads: int | None = None,
     offline_cache_file_path: str | os.PathLike[str] | None = None,
     force_passes: bool = False,
-    device: str | None = None,
+    device: str | int | None = None,
     **options: Any,
 ) -> None:
     """Starts a program, after finishing the last one and freeing its fields."""
@@ -159,7 +159,7 @@ def init(
         )
 
     program.start(
-        _open(_wanted(arch), enable_fallback, device, on),
+        _open(_wanted(arch), enable_fallback, None if device is None else str(device), on),
         dtypes.f64 if default_fp is dtypes.f64 else dtypes.f32,
         dtypes.i64 if default_ip is dtypes.i64 else dtypes.i32,
     )
