@@ -104,6 +104,7 @@ typedef struct backend {
   listener *listener;
   bool has_fma;        /* so products and sums are contracted */
   bool scatters_alone; /* a scatter is not atomic, so it must not overlap another reduction into its cells */
+  bool limits_turns;   /* a thread's loops share a limit on their turns, which fused ones would reach sooner */
   tile_limits tiles;   /* zeros if it runs no chains */
   int64_t pool_bytes;  /* the most that a sparse pool should take by default; 0 if only what is used takes memory */
   _Atomic(const char *) breakdown; /* why nothing will run any more. From then on, every goal is reached */

@@ -1,6 +1,8 @@
 /* Creating, describing and destroying contexts. */
 #include "runtime/context.h"
 
+#include "sfg/passes/passes.h"
+
 #include <stdlib.h>
 
 const char *tw_version(void) { return TW_VERSION; }
@@ -26,6 +28,7 @@ tw_status tw_context_create(const tw_options *options, tw_context **context) {
     return refuse(status, "%s", message);
   }
   settled.backend = settled.device = settled.cache = settled.compiler = NULL;
+  if (self->backend->limits_turns) settled.disabled_passes |= PASS_FUSING_INNER_LOOPS;
   self->options = settled;
   *context = self;
   return TW_OK;

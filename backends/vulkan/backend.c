@@ -51,6 +51,7 @@ static tw_status open_vulkan(const tw_options *options, listener *listener, back
   }
   const adapter *adapter = &self->driver.adapter;
   self->backend.has_fma = !is_software(adapter);
+  self->backend.limits_turns = !(adapter->features & FEATURE(ENDLESS_LOOPS));
   self->backend.pool_bytes = min64(memory_size(&self->memory) / POOLS_IN_MEMORY, adapter->largest_allocation / 4);
   *opened = &self->backend;
   return TW_OK;

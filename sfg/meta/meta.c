@@ -237,6 +237,7 @@ const task_meta *analyse_task(arena *arena, struct arena *scratch, const ir_func
   meta->size = all.count;
   EACH (inst, all) {
     if ((*inst)->op == IR_LOCAL) meta->size += (*inst)->part * ir_type_size((*inst)->type) / 64;
+    meta->has_inner_loop |= (*inst)->op == IR_FOR || (*inst)->op == IR_LOOP;
     meta->is_uneven |= has_unknown_trips(&self.facts, *inst);
     meta->prints |= (*inst)->op == IR_PRINT;
     meta->asserts |= (*inst)->op == IR_ASSERT;

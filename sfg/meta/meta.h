@@ -58,6 +58,7 @@ typedef struct task_meta {
   box range;
   double cells; /* about how many it works on: its iterations, or more if each has an inner loop along a row */
   bool prints, asserts, deactivates;
+  bool has_inner_loop;
   bool is_uneven; /* it holds a loop whose length is not known */
   bool is_upkeep; /* a list task or a collection task */
   int size, loads,

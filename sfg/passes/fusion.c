@@ -79,6 +79,8 @@ static const char *refusal(fuser *self, int joined, const task *added) {
   const char *difference = spaces_differ(self->list, first, added);
   if (difference) return difference;
   if (added->meta->prints || first->meta->prints) return "one prints";
+  if (self->context->disabled & PASS_FUSING_INNER_LOOPS && (added->meta->has_inner_loop || first->meta->has_inner_loop))
+    return "one has an inner loop, and the device limits a thread's turns";
   if (bit_test(self->beyond, joined)) return "a third task must run between them";
   EACH (member, group->members) {
     self->obstacle = crossing_state(self->list, &tasks[*member], added);

@@ -8,6 +8,9 @@ typedef struct pass_counts {
   int stores_removed, tasks_removed, tasks_fused, tasks_reordered, list_tasks_removed, tasks_demoted;
 } pass_counts;
 
+/* Beside the tw_pass bits: the part of fusion that takes tasks with inner loops. */
+enum { PASS_FUSING_INNER_LOOPS = 1 << 30 };
+
 typedef struct pass_context {
   arena *arena;
   unsigned disabled; /* tw_pass bits */

@@ -141,6 +141,26 @@ static void a_long_loop_is_right_or_reported(void **state) {
   }
 }
 
+/* Each launch is well within lavapipe's limit, and all together are far beyond it. */
+static void fusion_does_not_add_up_the_turns_of_loops(void **state) {
+  enum { LAUNCHES = 20, TURNS = 10000 };
+  static const char *const kernels[] = {"counted", "open", "alone"};
+  rig rig = rig_open(
+      options_of(mode_of(state)),
+      "field x: i32[8]\n"
+      "kernel counted(n: i32) { parallel i in x { var h = x[i]; for k in 0..n { h = h * 3 + 1 }; x[i] = h } }\n"
+      "kernel open(n: i32) { parallel i in x { var k = 0; while k < n { x[i] = x[i] * 3 + 1; k += 1 } } }\n"
+      "kernel alone(n: i32) { for k in 0..n { x[0] = x[0] * 3 + 1 } }\n");
+  uint32_t right = 0, found;
+  for (int kernel = 0; kernel < COUNT_OF(kernels); kernel++) {
+    for (int k = 0; k < LAUNCHES; k++) launch(rig, kernels[kernel], ARGS(tw_arg_i32(TURNS)));
+    for (int k = 0; k < LAUNCHES * TURNS; k++) right = right * 3 + 1;
+    assert_ok(tw_field_get(field_named(rig, "x"), (int64_t[]){0}, &found, sizeof found));
+    assert_int_equal(found, right);
+  }
+  rig_close(rig);
+}
+
 static void count_printed(void *total, const char *text, size_t length) {
   (void)text;
   *(size_t *)total += length;
@@ -210,6 +230,7 @@ int main(void) {
       IN_COMPILED_MODES(a_store_is_not_lost_to_a_pipeline_that_fails),
       IN_COMPILED_MODES(a_lost_device_fails_every_later_wait),
       cmocka_unit_test(a_long_loop_is_right_or_reported),
+      IN_COMPILED_MODES(fusion_does_not_add_up_the_turns_of_loops),
       cmocka_unit_test(prints_come_in_order_and_too_many_are_reported),
       cmocka_unit_test(a_read_outlasts_its_patience),
       cmocka_unit_test(pipelines_are_kept_on_disk),
