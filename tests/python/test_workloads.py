@@ -14,11 +14,15 @@ NAMES = sorted(path.stem for path in FOLDER.glob("*.py"))
 EXPECTED = json.loads((FOLDER / "expected.json").read_text())
 
 
+@pytest.fixture
+def workload(name, monkeypatch):
+    monkeypatch.syspath_prepend(FOLDER)
+    return runpy.run_path(str(FOLDER / f"{name}.py"))
+
+
 @pytest.mark.parametrize("mode", ["async", "sync"], indirect=True)
 @pytest.mark.parametrize("name", NAMES)
-def test_two_small_steps_give_what_is_expected(name, mode, monkeypatch):
-    monkeypatch.syspath_prepend(FOLDER)
-    workload = runpy.run_path(str(FOLDER / f"{name}.py"))
+def test_two_small_steps_give_what_is_expected(name, mode, workload):
     step, result = workload["build"](ti, workload["SMALL"])
     step()
     step()
@@ -30,10 +34,10 @@ def test_two_small_steps_give_what_is_expected(name, mode, monkeypatch):
 @pytest.mark.slow
 @pytest.mark.skipif(not importlib.util.find_spec("taichi"), reason="Taichi is not installed")
 @pytest.mark.parametrize("name", NAMES)
-def test_full_size_matches_taichi(name, tmp_path):
+def test_full_size_matches_taichi(name, workload, tmp_path):
     """The benchmark makes the comparison. Taichi's own sums are too coarse for cg, which goes against float64."""
     python(ROOT / "perf/python/main.py", "--rounds", "1", "--json", tmp_path / "out.json", name, timeout=600)
     (case,) = json.loads((tmp_path / "out.json").read_text())["cases"]
-    assert case["size"] == runpy.run_path(str(FOLDER / f"{name}.py"))["SIZE"]
+    assert case["size"] == workload["SIZE"]
     assert case["checks"]["async - float64" if name == "cg" else "async - taichi"]["value"] <= 1e-4
     assert case["checks"]["async - sync"]["value"] <= 1e-4
