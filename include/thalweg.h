@@ -69,6 +69,14 @@ typedef enum tw_pass {
   TW_PASS_TILING = 1 << 5    /* runs neighbouring tasks slab by slab, so that their data stays in the cache */
 } tw_pass;
 
+/* How the CPU runs an `if` that holds a barrier. All give the same results; docs/blocks.md compares them. */
+typedef enum tw_barrier_strategy {
+  TW_BARRIERS_DEFAULT = 0,
+  TW_BARRIERS_INTERCHANGE = 1,
+  TW_BARRIERS_IFSPLIT = 2,
+  TW_BARRIERS_IFHOIST = 3
+} tw_barrier_strategy;
+
 /* Zero is the default of every member. Start from `tw_options options = {.size = sizeof options};`.
  * An environment variable named here overrides its member, unless it is empty. */
 typedef struct tw_options {
@@ -99,6 +107,7 @@ typedef struct tw_options {
   bool validate;            /* THALWEG_VALIDATE=1: run under Vulkan's validation layer, whose messages become faults */
   bool check_plans;         /* run the plan checker on every plan, as debug builds always do */
   bool separate_memory;     /* THALWEG_SEPARATE_MEMORY=1: the CPU copies mapped blocks, as a device does */
+  tw_barrier_strategy barriers; /* THALWEG_BARRIERS: "interchange", "ifsplit" or "ifhoist" */
 } tw_options;
 
 /* Creates a context, which the caller owns. `options` may be NULL. */

@@ -4,6 +4,7 @@ CLI := $(BUILD)/thalweg
 EXAMPLES := $(patsubst docs/%.c,$(BUILD)/%,$(wildcard docs/examples/*.c))
 PERF := $(BUILD)/perf/perf
 LIMITS := $(BUILD)/perf/limits
+BLOCKS := $(BUILD)/perf/blocks
 USE_SHARED := -L$(BUILD) -lthalweg -Wl,-rpath,'$$ORIGIN/..'
 
 # Static, so that it runs wherever it is installed.
@@ -31,6 +32,12 @@ $(LIMITS): $(call objects_of,perf/limits/limits.c)
 	@mkdir -p $(@D)
 	$(call say,LINK,$@) $(LINK) -fopenmp $^ -o $@
 
+# The tests run the block programs too.
+BLOCK_PROGRAMS := $(call objects_of,$(addprefix perf/,support.c blocks/programs.c blocks/data.c blocks/thalweg.c))
+$(BLOCKS): $(BLOCK_PROGRAMS) $(call objects_of,perf/measure.c perf/blocks/pocl.c perf/blocks/main.c) $(SHARED)
+	@mkdir -p $(@D)
+	$(call say,LINK,$@) $(LINK) $(filter %.o,$^) $(USE_SHARED) -lOpenCL -lm -o $@
+
 .PHONY: run perf
 run: $(BUILD)/examples/smoke $(CLI)
 	$< docs/examples/smoke.tw $(BUILD)/smoke.png
@@ -38,12 +45,13 @@ run: $(BUILD)/examples/smoke $(CLI)
 # Each program is given the cases that it has. One that neither has goes to the first, which refuses it.
 PYTHON_CASES := $(basename $(notdir $(wildcard perf/workloads/*.py perf/sparse/*.py))) launch import first-step \
   %-tenfold
-C_CASES := $(filter-out $(filter-out chain heat cg launch,$(PYTHON_CASES)),$(CASES))
-perf: $(PERF) $(LIMITS) python
+C_CASES := $(filter-out $(filter-out chain heat cg launch,$(PYTHON_CASES)) blocks,$(CASES))
+perf: $(PERF) $(LIMITS) $(BLOCKS) python
 ifneq ($(filter-out cpu,$(ARCH)),)
 	$(VENV_PYTHON) perf/python/main.py --arch $(ARCH) --json $(BUILD)/perf-$(ARCH).json $(CASES)
 else
 	$(if $(CASES),$(if $(C_CASES),,@:)) $< --json $(BUILD)/perf.json $(C_CASES)
+	$(if $(CASES),$(if $(filter blocks,$(CASES)),,@:)) $(BLOCKS)
 	$(if $(CASES),$(if $(filter $(PYTHON_CASES),$(CASES)),,@:)) $(VENV_PYTHON) perf/python/main.py \
 	  --json $(BUILD)/perf-python.json --chart $(BUILD)/perf.svg --limits $(LIMITS) $(filter $(PYTHON_CASES),$(CASES))
 endif

@@ -16,8 +16,10 @@ $(BUILD)/libthalweg-shaders.so: $(call objects_of,backends/vulkan/spirv.c)
 
 $(BUILD)/tests/%_test: $(BUILD)/objects/tests/%_test.o $(SUPPORT) $(INTERNAL) $(SHADERS)
 	@mkdir -p $(@D)
-	$(call say,LINK,$@) $(LINK) $(filter %.o %.a,$^) -lcmocka -lisl $(WITH_SHARED_SHADERS) \
+	$(call say,LINK,$@) $(LINK) $(filter %.o,$^) $(filter %.a,$^) -lcmocka -lisl $(WITH_SHARED_SHADERS) \
 	  -Wl,-rpath,'$$ORIGIN/..:$$ORIGIN/../..' -o $@
+
+$(BUILD)/tests/block_programs_test: $(BLOCK_PROGRAMS)
 
 # The simulated CUDA driver, and what keeps the sources that NVRTC is given. The second leaves all else to NVRTC.
 SIMULATOR := $(BUILD)/simulator/libcuda.so.1
@@ -48,7 +50,7 @@ ifeq ($(SANITIZE),)
 CHECKS_cpu += tests/examples_test.sh tests/embedding_examples_test.sh tests/perf_test.sh tests/install_test.sh \
   tests/without_devices_test.sh $(filter-out $(call python_checks,cuda vulkan),$(wildcard tests/python/test_*.py))
 OF_KERNELS := $(call c_checks,random sparse_loops outcomes sparse bounds format fast_math device/values \
-  pointers random_embedding) $(call python_checks,workloads cases sparse arrays algorithms embedding) \
+  pointers random_embedding block_programs random_blocks) $(call python_checks,workloads cases sparse arrays algorithms embedding) \
   tests/embedding_examples_test.sh
 # The simulated driver takes minutes over these, so there they are left to test-long.
 LARGE := $(call c_checks,sums device/limits) $(call python_checks,linear math)
@@ -76,7 +78,7 @@ $(BUILD)/checks-%: FORCE
 KIND := $(if $(filter simulated,$(DEVICE)),simulated,$(or $(BACKEND),cpu))
 .PHONY: test test-quick test-cuda test-vulkan test-gpu test-long checks-built
 checks-built: $(BUILD)/checks-$(KIND) $(addprefix $(BUILD)/tests/,$(filter %_test,$(CHECKS_$(KIND)))) $(CLI) \
-  $(if $(BACKEND)$(SANITIZE),,$(PERF) $(LIMITS)) $(if $(SANITIZE),,$(EXAMPLES) python) \
+  $(if $(BACKEND)$(SANITIZE),,$(PERF) $(LIMITS) $(BLOCKS)) $(if $(SANITIZE),,$(EXAMPLES) python) \
   $(if $(CHECKS_$(KIND)),$(if $(filter simulated,$(KIND)),$(SIMULATOR) $(if $(SANITIZE),,$(RECORDER))))
 
 test: | packages
@@ -94,7 +96,8 @@ test-vulkan: | packages
 	@MAKE=$(MAKE) scripts/run-tests $(BUILD) $(SANITIZE):$(BUILD):vulkan:llvmpipe
 
 LONG := THALWEG_TEST_LONG=1 THALWEG_CACHE=$(call quote,$(abspath $(BUILD))/cache) THALWEG_TEST_BUILD=$(BUILD)
-test-long: $(BUILD)/tests/random_passes_test $(BUILD)/tests/tiling_test $(BUILD)/tests/sparse_loops_test $(BUILD)/tests/random_test python
+test-long: $(BUILD)/tests/random_passes_test $(BUILD)/tests/tiling_test $(BUILD)/tests/sparse_loops_test $(BUILD)/tests/random_test \
+  $(BUILD)/tests/random_blocks_test python
 	for test in $(filter %_test,$^); do $(LONG) $$test || exit; done
 	$(LONG) $(VENV_PYTHON) -m pytest -p no:cacheprovider -m slow
 	$(if $(CUDA_FLAGS),THALWEG_TEST_TIMEOUT=1800 $(MAKE) test-cuda LONG_CHECKS=1)

@@ -5,10 +5,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-void check(tw_status status) {
-  if (status != TW_OK) stop("%s", tw_last_error());
-}
-
 static void load_kernels(instance *instance, const blueprint *blueprint) {
   char *source;
   if (asprintf(&source, "%s\nconst N = %" PRId64 "\n", blueprint->source, instance->size) < 0) stop("out of memory");

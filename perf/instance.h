@@ -4,8 +4,6 @@
 
 #include "perf/support.h"
 
-#include <thalweg.h>
-
 enum { MOST_KERNELS = 16, MOST_FIELDS = 8 };
 
 /* What the command line and the environment chose. */
@@ -30,9 +28,6 @@ typedef struct instance {
   int field_count;
   int64_t size, cells;
 } instance;
-
-/* Stops the harness unless the call succeeded. */
-void check(tw_status status);
 
 instance instance_open(const blueprint *blueprint, const settings *settings, bool sync);
 void instance_close(instance *instance);

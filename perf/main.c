@@ -93,30 +93,6 @@ static request parse(char **words) {
   return parsed;
 }
 
-static char *describe_machine(void) {
-  tw_context *context;
-  char *text = NULL;
-  check(tw_context_create(NULL, &context));
-  check(tw_context_describe(context, &text));
-  check(tw_context_destroy(context));
-  return text;
-}
-
-/* The number after a label in the machine's description, or 0. */
-static int described(const char *machine, const char *label) {
-  const char *line = strstr(machine, label);
-  return line ? (int)strtol(line + strlen(label), NULL, 10) : 0;
-}
-
-/* What a context would choose by itself. Every side is then given this number. */
-static int choose_threads(const char *machine) {
-  int cores = described(machine, "usable cores: "), quota = described(machine, "cores in the CPU quota: ");
-  if (!cores) stop("this back end runs no CPU threads, so there is nothing to compare OpenMP with");
-  const char *setting = getenv("THALWEG_THREADS");
-  int asked = setting ? (int)strtol(setting, NULL, 10) : 0;
-  return asked > 0 ? asked : quota && quota < cores ? quota : cores;
-}
-
 /* These two variables would override the options that set the sides apart. Returns a copy of the cache's. */
 static char *clear_overrides(void) {
   const char *setting = getenv("THALWEG_CACHE");

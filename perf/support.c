@@ -5,6 +5,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 void stop(const char *format, ...) {
   va_list arguments;
@@ -36,4 +37,31 @@ double relative_error(const float *values, const float *expected, int64_t count)
     norm += wanted * wanted;
   }
   return error == 0 ? 0 : sqrt(error / norm);
+}
+
+void check(tw_status status) {
+  if (status != TW_OK) stop("%s", tw_last_error());
+}
+
+char *describe_machine(void) {
+  tw_context *context;
+  char *text = NULL;
+  check(tw_context_create(NULL, &context));
+  check(tw_context_describe(context, &text));
+  check(tw_context_destroy(context));
+  return text;
+}
+
+/* The number after a label in the machine's description, or 0. */
+static int described(const char *machine, const char *label) {
+  const char *line = strstr(machine, label);
+  return line ? (int)strtol(line + strlen(label), NULL, 10) : 0;
+}
+
+int choose_threads(const char *machine) {
+  int cores = described(machine, "usable cores: "), quota = described(machine, "cores in the CPU quota: ");
+  if (!cores) stop("this back end runs no CPU threads, so there is nothing to compare");
+  const char *setting = getenv("THALWEG_THREADS");
+  int asked = setting ? (int)strtol(setting, NULL, 10) : 0;
+  return asked > 0 ? asked : quota && quota < cores ? quota : cores;
 }

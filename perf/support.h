@@ -4,11 +4,20 @@
 
 #include <stddef.h>
 #include <stdint.h>
+#include <thalweg.h>
 
 #define COUNT_OF(array) ((int)(sizeof(array) / sizeof *(array)))
 
 /* Prints a message and exits with status 1. */
 __attribute__((format(printf, 1, 2))) _Noreturn void stop(const char *format, ...);
+
+/* Stops the harness unless the call succeeded. */
+void check(tw_status status);
+
+/* As tw_context_describe gives it. */
+char *describe_machine(void);
+/* The threads that a context would choose by itself there. Every side is then given this number. */
+int choose_threads(const char *machine);
 
 /* Zeroed memory, which the caller frees. */
 void *allocate(int64_t count, size_t size);

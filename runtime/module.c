@@ -1,5 +1,6 @@
 /* Loading modules, and finding what they declare. */
 #include "runtime/context.h"
+#include "sfg/lower/blocks/blocks.h"
 #include "sfg/offload/prepare.h"
 
 #include <stdlib.h>
@@ -18,11 +19,10 @@ static void check_local_arrays(arena *scratch, const ir_function *kernel) {
   int64_t bytes = 0;
   ir_block all = ir_flatten(scratch, &kernel->body);
   EACH (each, all) {
-    const ir_position *at = (*each)->position;
-    if ((*each)->op == IR_LOCAL) bytes += (*each)->part * ir_type_size((*each)->type);
+    if ((*each)->op == IR_LOCAL && !ir_is_shared_array(*each)) bytes += (*each)->part * ir_type_size((*each)->type);
     if (bytes > MOST_LOCAL_KIB << 10)
-      fail(scratch->failure, TW_ERROR_SOURCE, "%s:%d:%d: the local arrays of %s take more than %d KiB; use a field",
-           at->file, at->line, at->column, kernel->name, MOST_LOCAL_KIB);
+      ir_refuse(scratch, TW_ERROR_SOURCE, (*each)->position,
+                "the local arrays of %s take more than %d KiB; use a field", kernel->name, MOST_LOCAL_KIB);
   }
 }
 
@@ -59,6 +59,7 @@ static void translate(arena *scratch, void *data) {
   self->parsed = ir_parse(&module->arena, scratch, module->name, self->source, module->context->backend->pool_bytes);
   EACH (function, self->parsed->kernels) check_local_arrays(scratch, *function);
   EACH (function, self->parsed->kernels) PUSH(&module->arena, module->kernels, make_kernel(module, *function));
+  EACH (kernel, module->kernels) check_barriers(scratch, kernel->function);
   EACH (program, self->parsed->programs)
     PUSH(&module->arena, module->kernels, (tw_kernel){module, program->name, program});
   int fields = 0;

@@ -27,6 +27,17 @@ static tw_status override_number(const char *variable, int32_t least, int32_t mo
   return TW_OK;
 }
 
+static tw_status override_barriers(tw_barrier_strategy *strategy) {
+  static const char *const names[] = {
+      [TW_BARRIERS_INTERCHANGE] = "interchange", [TW_BARRIERS_IFSPLIT] = "ifsplit", [TW_BARRIERS_IFHOIST] = "ifhoist"};
+  const char *value = NULL;
+  override_text("THALWEG_BARRIERS", &value);
+  if (!value) return TW_OK;
+  for (*strategy = TW_BARRIERS_INTERCHANGE; *strategy <= TW_BARRIERS_IFHOIST; ++*strategy)
+    if (strcmp(value, names[*strategy]) == 0) return TW_OK;
+  return refuse(TW_ERROR_ARGUMENT, "THALWEG_BARRIERS is \"%s\", but must be interchange, ifsplit or ifhoist", value);
+}
+
 static tw_status apply_environment(tw_options *options) {
   override_text("THALWEG_BACKEND", &options->backend);
   override_text("THALWEG_DEVICE", &options->device);
@@ -39,6 +50,7 @@ static tw_status apply_environment(tw_options *options) {
   if (status == TW_OK) status = override_number("THALWEG_THREADS", 1, MOST_THREADS, &options->threads);
   if (status == TW_OK) status = override_number("THALWEG_VALIDATE", 0, 1, &validates);
   if (status == TW_OK) status = override_number("THALWEG_SEPARATE_MEMORY", 0, 1, &separates);
+  if (status == TW_OK) status = override_barriers(&options->barriers);
   options->separate_memory = separates;
   options->validate = validates;
   options->sync = !is_async;
@@ -71,6 +83,8 @@ tw_status settle_options(tw_options *options, const backend_table **table) {
     return refuse(TW_ERROR_ARGUMENT, "options.threads is %d, but must be from 0 to %d", options->threads, MOST_THREADS);
   if (options->window < 0 || options->window > LARGEST_WINDOW)
     return refuse(TW_ERROR_ARGUMENT, "options.window is %d, but must be from 0 to %d", options->window, LARGEST_WINDOW);
+  if ((unsigned)options->barriers > TW_BARRIERS_IFHOIST)
+    return refuse(TW_ERROR_ARGUMENT, "options.barriers is %d, which is no tw_barrier_strategy", (int)options->barriers);
   if (options->tile_bytes < 0) return refuse(TW_ERROR_ARGUMENT, "options.tile_bytes is negative");
   if (options->patience_ms < 0) return refuse(TW_ERROR_ARGUMENT, "options.patience_ms is negative");
   status = find_backend(options->backend, table);

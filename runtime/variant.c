@@ -1,5 +1,6 @@
 /* A kernel specialised on its fields' layouts and on which of them are the same field. */
 #include "runtime/context.h"
+#include "sfg/lower/blocks/blocks.h"
 
 #include <stdlib.h>
 
@@ -117,6 +118,7 @@ static void create(arena *scratch, void *data) {
   variant *self = work->variant;
   self->arena.failure = scratch->failure;
   offloaded offloaded = specialise(self, scratch, work->words);
+  EACH (task, offloaded.tasks) check_barriers(scratch, task->function);
   EACH (task, offloaded.tasks) self->offloaded_count += !is_list_task(task->function);
   EACH (param, offloaded.params) PUSH(&self->arena, self->params, *param);
   if (self->kernel->module->context->backend->table->interprets) {

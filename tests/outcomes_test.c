@@ -1,5 +1,5 @@
-/* Runs `program main` of each file in tests/passes and tests/pitfalls in every mode, with the passes forced, and checks
- * the outcome that its comments state:
+/* Runs `program main` of each file in tests/passes, tests/pitfalls and tests/blocks in every mode, with the passes
+ * forced, and checks the outcome that its comments state:
  *
  *   #: x = 1 2 7*3       a field's values afterwards, where 7*3 is 7 7 7
  *   #: prints text       a line of the output, in order
@@ -83,10 +83,11 @@ static bool check_passes(const outcome *outcome, const char *explanation, const 
   return false;
 }
 
-static void run_example(arena *arena, const example *example, mode mode) {
+static void run_example(arena *arena, const example *example, mode mode, tw_barrier_strategy strategy) {
   printed output = {0};
   tw_options options = options_of(mode);
   options.disabled_passes = example->disabled_passes;
+  options.barriers = strategy;
   options.print = keep_printed;
   options.print_user = &output;
   rig rig = rig_open(options, example->source);
@@ -127,7 +128,10 @@ static void run_trial(void *data) {
   trial *trial = data;
   example example = read_example(&trial->arena, trial->path);
   assert_true(example.outcomes.count > 0);
-  run_example(&trial->arena, &example, trial->mode);
+  bool is_split = trial->mode != MODE_REFERENCE && strstr(trial->path, "/blocks/");
+  for (tw_barrier_strategy each = is_split ? first_strategy() : TW_BARRIERS_IFHOIST; each <= TW_BARRIERS_IFHOIST;
+       each++)
+    run_example(&trial->arena, &example, trial->mode, each);
 }
 
 static void has_its_outcome(void **state) {
@@ -142,7 +146,8 @@ static void has_its_outcome(void **state) {
 
 int main(void) {
   glob_t files;
-  if (glob("tests/passes/*.tw", 0, NULL, &files) || glob("tests/pitfalls/*.tw", GLOB_APPEND, NULL, &files)) {
+  if (glob("tests/passes/*.tw", 0, NULL, &files) || glob("tests/pitfalls/*.tw", GLOB_APPEND, NULL, &files) ||
+      glob("tests/blocks/*.tw", GLOB_APPEND, NULL, &files)) {
     fputs("run this from the repository's root\n", stderr);
     return 1;
   }

@@ -69,6 +69,10 @@ const char *c_pointer(const printer *printer, int param) {
   return numbered(printer, 'p', param, printer->function->params.items[param].name);
 }
 
+const char *log_order(const printer *printer, const char *number) {
+  return printer->interface->is_in_blocks ? FORMAT("%s / %d", number, printer->interface->threads) : number;
+}
+
 /* ---- Expressions ---- */
 
 const char *c_operator(ir_op op) {
@@ -153,6 +157,9 @@ const char *c_expression(const printer *printer, const ir_inst *inst, const char
   if (inst->op == IR_STORE || inst->op == IR_SET) return FORMAT("%s = %s", cell, value);
   if (inst->op == IR_UPDATE) return FORMAT("%s = %s", cell, c_binary(printer, inst->combine, inst->type, cell, value));
   if (inst->bits == IR_SCATTERED) return FORMAT("SCATTER(%s, &%s, %s)", c_type(inst->type), cell, value);
+  if (is_scratch(printer->function, inst->param))
+    return FORMAT("UPDATE_SCRATCH(%s, &%s, %s)", c_type(inst->type), cell,
+                  c_binary(printer, inst->combine, inst->type, "old", value));
   bool is_native = ir_is_integer(inst->type) && inst->combine != IR_MUL && c_operator(inst->combine);
   const char *order = inst->bits == IR_ORDERED ? "ORDERED" : "RELAXED";
   if (is_native) return FORMAT("ATOMIC(%s, &%s, %s, %s)", ir_ops[inst->combine].name, cell, value, order);
@@ -184,6 +191,8 @@ void print_plain(printer *printer, const ir_inst *inst) {
     print_nest(printer, inst);
   } else if (inst->op == IR_LEAVE) {
     print_line(printer, "goto %s;", c_name(printer, inst->target));
+  } else if (inst->op == IR_BARRIER) {
+    print_line(printer, "BARRIER();");
   } else if (inst->op == IR_LOCAL) {
     print_line(printer, "%s %s%s = {0};", c_type(inst->type), c_name(printer, inst),
                inst->part ? FORMAT("[%d]", inst->part) : "");
@@ -224,6 +233,12 @@ void print_body(printer *printer) {
     if ((!ir_is_field_access(inst) && inst->op != IR_PREFETCH) || declared[inst->param]) continue;
     declared[inst->param] = true;
     const char *type = c_type(function->params.items[inst->param].type);
+    if (is_scratch(function, inst->param)) {
+      if (printer->language != IN_GLSL)
+        print_line(printer, "SCRATCH(%s, %s, %" PRId64 ");", type, c_pointer(printer, inst->param),
+                   function->params.items[inst->param].layout->span);
+      continue;
+    }
     int word = base_word(printer->interface, function, inst->param);
     if (printer->language == IN_GLSL)
       print_line(printer, "u64 %s = args[%d];", c_pointer(printer, inst->param), word);

@@ -24,13 +24,16 @@ typedef struct printer {
   const ir_position *noted; /* the last source line that a comment gave */
 } printer;
 
-/* Declares the fields' pointers, and prints the function's body. */
+/* Declares the fields' pointers and, but in GLSL, the scratch arrays, and prints the function's body. */
 void print_body(printer *printer);
 void print_block(printer *printer, const ir_block *block);
 /* As the printer would with no dialect. */
 void print_plain(printer *printer, const ir_inst *inst);
 /* One line. A brace that ends it indents what follows, and one that starts it takes that back. */
 void print_line(printer *printer, const char *format, ...) PRINTF_LIKE(2);
+
+/* What a device's log sorts an iteration's records by, given its number. A block's stay in the order they came in. */
+const char *log_order(const printer *printer, const char *number);
 
 /* How much of the start of a user's name may go into the source. */
 int safe_length(const char *name);

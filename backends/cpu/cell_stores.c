@@ -1,11 +1,10 @@
 /* Finds the stores that together write whole cells of an interleaved field, and so can become plain vector stores. */
 #include "backends/cpu/shapes.h"
-#include "sfg/offload/facts.h"
 
 typedef struct matcher {
   arena *arena;
   shapes *shapes;
-  facts facts;
+  const facts *facts;
 } matcher;
 
 /* Whether the stores so far could not wait until after `inst`. */
@@ -22,15 +21,15 @@ static bool disturbs(const ir_inst *inst, const ir_block *stores, int param) {
 static bool is_of_same_cell(const matcher *self, const ir_inst *a, const ir_inst *b) {
   if (b->op != IR_STORE || b->param != a->param || self->shapes->by_id[b->args[0]->id].kind != SHAPE_STRIDED)
     return false;
-  linear moved = fact_of(&self->facts, a->args[0])->form;
+  linear moved = fact_of(self->facts, a->args[0])->form;
   moved.constant += b->part - a->part;
-  return linear_equal(&moved, &fact_of(&self->facts, b->args[0])->form);
+  return linear_equal(&moved, &fact_of(self->facts, b->args[0])->form);
 }
 
 static void match_from(const matcher *self, const ir_block *block, int first) {
   const ir_inst *leader = block->items[first];
   const shape *offset = &self->shapes->by_id[leader->args[0]->id];
-  int count = self->facts.function->params.items[leader->param].components, found = 0;
+  int count = self->facts->function->params.items[leader->param].components, found = 0;
   if (count < 2 || count > self->shapes->lanes / 2 || offset->kind != SHAPE_STRIDED || offset->stride != count) return;
   ir_block *stores = NEW(self->arena, ir_block);
   *stores = (ir_block){NEW_ARRAY(self->arena, ir_inst *, count), count, count};
@@ -55,6 +54,6 @@ static void match_in(const matcher *self, const ir_block *block) {
   }
 }
 
-void find_cell_stores(arena *arena, shapes *shapes, const ir_function *function, const ir_inst *sweep) {
-  match_in(&(matcher){arena, shapes, facts_of(arena, function, NULL)}, &sweep->other);
+void find_cell_stores(arena *arena, shapes *shapes, const facts *facts, const ir_inst *sweep) {
+  match_in(&(matcher){arena, shapes, facts}, &sweep->other);
 }

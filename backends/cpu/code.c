@@ -15,6 +15,7 @@ typedef struct loaded {
 bool code_store_open(code_store *store, const tw_options *options, int vector_bytes, int jobs) {
   store->compiler = compiler_open(options->compiler, options->cache, cpu_prelude, jobs);
   store->vector_bytes = vector_bytes;
+  store->barriers = options->barriers;
   code_table_init(&store->table);
   return store->compiler;
 }
@@ -27,19 +28,19 @@ void code_store_close(code_store *store) {
 
 typedef struct preparation {
   const ir_function *function;
-  int vector_bytes;
+  const code_store *store;
 } preparation;
 
 static void generate(void *object, arena *scratch, const void *data) {
   const preparation *self = data;
   cpu_task *task = object;
-  lowered_task lowered = lower_task(&task->arena, scratch, self->function);
+  lowered_task lowered = lower_task(&task->arena, scratch, self->function, self->store->barriers);
 #ifdef TW_DEBUG
   ir_verify(scratch, self->function, "the passes");
   ir_verify(scratch, lowered.body, "lowering");
   EACH (routine, lowered.routines) ir_verify(scratch, *routine, "lowering");
 #endif
-  emitted code = emit_task(scratch, &lowered, self->vector_bytes);
+  emitted code = emit_task(scratch, &lowered, self->store->vector_bytes);
   task->interface = lowered.interface;
   task->cost = code.cost;
   task->lanes = code.lanes;
@@ -49,7 +50,7 @@ static void generate(void *object, arena *scratch, const void *data) {
 }
 
 cpu_task *code_prepare(const code_store *store, arena *scratch, const ir_function *function) {
-  return CREATE_OWNER(scratch, cpu_task, generate, (&(preparation){function, store->vector_bytes}));
+  return CREATE_OWNER(scratch, cpu_task, generate, (&(preparation){function, store}));
 }
 
 /* ---- Loaded code ---- */

@@ -22,6 +22,7 @@ typedef struct cpu_task {
 typedef struct code_store {
   compiler *compiler;
   int vector_bytes;
+  tw_barrier_strategy barriers;
   code_table table;
 } code_store;
 

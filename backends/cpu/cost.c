@@ -2,19 +2,18 @@
  * only their order of size matters. */
 #include "backends/cpu/cost.h"
 
-#include "sfg/lower/lower.h"
-
 static const double GUESSED_TRIPS = 64, BELIEVED_TRIPS = 1 << 16, ROUNDING = 1e-6;
 static const double LANE_MOVE = 0.25, VECTOR_FACTOR = 1.5, MISPREDICTION = 1, GUESS_TEST = 0.75;
 
 typedef struct estimator {
-  facts facts;
-  const shapes *shapes;
-  double given_trips; /* taken for each loop whose trips the arguments give; negative if they count as unknown */
+  const facts *facts;
+  const shapes *shapes;  /* NULL in scalar code */
+  const shapes *of_rows; /* for the sweeps that it meets */
+  double given_trips;    /* taken for each loop whose trips the arguments give; negative if they count as unknown */
   bool is_unbounded;
 } estimator;
 
-static double scalar_time(const ir_inst *inst) {
+static double scalar_time(const estimator *self, const ir_inst *inst) {
   if (ir_has(inst, IR_LIBRARY)) return 8;
   switch (inst->op) {
   case IR_CONST:
@@ -29,7 +28,7 @@ static double scalar_time(const ir_inst *inst) {
   case IR_PREFETCH:
   case IR_LOAD: return 0.2;
   case IR_STORE: return 0.3;
-  case IR_ATOMIC: return inst->bits == IR_SCATTERED ? 1 : 5;
+  case IR_ATOMIC: return inst->bits == IR_SCATTERED || is_scratch(self->facts->function, inst->param) ? 1 : 5;
   case IR_CALL: return 30;
   case IR_DIV:
   case IR_SQRT: return 1.2;
@@ -40,7 +39,7 @@ static double scalar_time(const ir_inst *inst) {
 
 static double own_time(const estimator *self, const ir_inst *inst) {
   const shapes *shapes = self->shapes;
-  double time = scalar_time(inst);
+  double time = scalar_time(self, inst);
   if (!shapes && inst->op == IR_IF && !inst->args[0]->proved) return MISPREDICTION;
   if (!shapes || !is_varying(shapes, inst) || inst->op == IR_REPORT) return time;
   access_form form = inst->op == IR_LOAD || inst->op == IR_STORE ? form_of(shapes, inst) : FORM_RUN;
@@ -53,10 +52,11 @@ static double own_time(const estimator *self, const ir_inst *inst) {
 }
 
 static double trips_of(estimator *self, const ir_inst *inst) {
-  if (inst->op != IR_FOR && inst->op != IR_LOOP) return 1;
-  if (inst->op == IR_FOR && self->given_trips >= 0 && has_given_trips(&self->facts, inst)) return self->given_trips;
+  if (inst->op == IR_SWEEP) return (double)usual_length(inst);
+  if ((inst->op != IR_FOR && inst->op != IR_LOOP) || inst->bits == IR_OVER_BLOCKS) return 1;
+  if (inst->op == IR_FOR && self->given_trips >= 0 && has_given_trips(self->facts, inst)) return self->given_trips;
   if (inst->op == IR_FOR) {
-    interval begin = fact_of(&self->facts, inst->args[0])->range, end = fact_of(&self->facts, inst->args[1])->range;
+    interval begin = fact_of(self->facts, inst->args[0])->range, end = fact_of(self->facts, inst->args[1])->range;
     double most = (double)end.high - (double)begin.low;
     if (is_point(begin) && is_point(end)) return most > 0 ? most : 0;
     if (most <= BELIEVED_TRIPS) return most > 0 ? most / 2 : 0;
@@ -69,6 +69,12 @@ static double block_time(estimator *self, const ir_block *block) {
   double total = 0;
   EACH (each, *block) {
     const ir_inst *inst = *each;
+    if (inst->op == IR_SWEEP) {
+      self->shapes = is_varying(self->of_rows, inst) ? self->of_rows : NULL;
+      total += trips_of(self, inst) * block_time(self, &inst->other) / (self->shapes ? self->shapes->lanes : 1);
+      self->shapes = NULL;
+      continue;
+    }
     bool is_rare = inst->op == IR_IF && inst->args[0]->proved;
     double body = block_time(self, &inst->body), other = is_rare ? 0 : block_time(self, &inst->other);
     bool runs_both = self->shapes && is_varying(self->shapes, inst);
@@ -81,23 +87,35 @@ static double count_scatters(estimator *self, const ir_block *block) {
   double total = 0;
   EACH (inst, *block) {
     total += (*inst)->op == IR_ATOMIC && (*inst)->bits == IR_SCATTERED;
-    total += trips_of(self, *inst) * (count_scatters(self, &(*inst)->body) + count_scatters(self, &(*inst)->other));
+    total += trips_of(self, *inst) * (((*inst)->op == IR_SWEEP ? 0 : count_scatters(self, &(*inst)->body)) +
+                                      count_scatters(self, &(*inst)->other));
   }
   return total;
 }
 
 static double time_with(estimator *self, const ir_block *block, double trips) {
   if (self->given_trips >= 0) self->given_trips = trips;
-  return block_time(self, block) / (self->shapes ? self->shapes->lanes : 1);
+  return block_time(self, block);
 }
 
-cost cost_of(arena *arena, const ir_function *function, const ir_block *block, const shapes *shapes) {
-  /* A serial task has no `range` to count its trips. */
-  estimator self = {facts_of(arena, function, NULL), shapes, block == &function->body ? -1 : 0};
-  double none = time_with(&self, block, 0), one = time_with(&self, block, 1), two = time_with(&self, block, 2);
+/* For one of the `iterations` that the block runs. */
+static cost estimate(estimator *self, const ir_block *block, double iterations) {
+  double none = time_with(self, block, 0) / iterations, one = time_with(self, block, 1) / iterations,
+         two = time_with(self, block, 2) / iterations;
   double square = (two - 2 * one + none) / 2, line = one - none - square;
-  cost result = {time_with(&self, block, GUESSED_TRIPS), {none, line > 0 ? line : 0, square > ROUNDING ? square : 0}};
-  result.scatters = count_scatters(&self, block);
-  result.is_unbounded = self.is_unbounded;
+  cost result = {time_with(self, block, GUESSED_TRIPS) / iterations,
+                 {none, line > 0 ? line : 0, square > ROUNDING ? square : 0}};
+  result.scatters = count_scatters(self, block) / (self->shapes ? 1 : iterations);
+  result.is_unbounded = self->is_unbounded;
   return result;
+}
+
+cost cost_of_sweep(const facts *facts, const ir_inst *sweep, const shapes *shapes) {
+  return estimate(&(estimator){facts, shapes}, &sweep->other, shapes ? shapes->lanes : 1);
+}
+
+cost cost_of_whole(const facts *facts, const task_interface *interface, const shapes *shapes) {
+  /* A serial task has no `range` to count its trips. */
+  return estimate(&(estimator){facts, NULL, shapes, interface->axes ? 0 : -1}, &facts->function->body,
+                  (double)interface->cells);
 }

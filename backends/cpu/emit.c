@@ -11,18 +11,21 @@ enum { MOST_COPIED = 400 };
 
 typedef struct emitter {
   vector_printer vector;
-  const ir_inst *sweep;
   bool has_masked_ends;
   ir_block updates; /* of accumulators, in vector code */
 } emitter;
 
+static int lanes_of(const emitter *self, const ir_inst *sweep) {
+  return is_varying(&self->vector.shapes, sweep) ? self->vector.shapes.lanes : 1;
+}
+
 static void print_interior(emitter *self, const ir_inst *sweep, const char *stop) {
   printer *printer = &self->vector.printer;
   const char *index = c_name(printer, sweep);
-  int lanes = self->vector.shapes.lanes;
+  int lanes = lanes_of(self, sweep);
   print_line(printer, "for (i64 start = %s, passed = 0; %s < %s; %s += %d, passed += %d) {", index, index, stop, index,
              lanes, lanes);
-  if (self->vector.shapes.lanes > 1)
+  if (lanes > 1)
     print_vector_iteration(&self->vector, sweep, NULL);
   else
     print_block(printer, &sweep->other);
@@ -32,7 +35,7 @@ static void print_interior(emitter *self, const ir_inst *sweep, const char *stop
 /* The masked code appears once, and serves the lanes before the whole vectors and after them. */
 static void print_masked_interior(emitter *self, const ir_inst *sweep) {
   printer *printer = &self->vector.printer;
-  int lanes = self->vector.shapes.lanes;
+  int lanes = lanes_of(self, sweep);
   const char *index = c_name(printer, sweep);
   print_line(printer, "for (i32 count = stop - first >= %d ? -first & %d : 0; %s < stop; count = 0) {",
              VECTORS_WORTH_ALIGNING * lanes / 4, lanes - 1, index);
@@ -49,7 +52,7 @@ static void print_masked_interior(emitter *self, const ir_inst *sweep) {
 /* The edge's code appears once, and serves both ends of the row and whatever is left over from vectors. */
 static void print_sweep(emitter *self, const ir_inst *sweep) {
   printer *printer = &self->vector.printer;
-  int lanes = self->vector.shapes.lanes;
+  int lanes = lanes_of(self, sweep);
   const char *type = c_type(sweep->args[0]->type), *index = c_name(printer, sweep);
   const char *end = c_name(printer, sweep->args[1]);
   if (fixed_length(sweep) && fixed_length(sweep) % lanes == 0) {
@@ -79,7 +82,9 @@ static void print_sweep(emitter *self, const ir_inst *sweep) {
 static bool print_for_host(printer *printer, const ir_inst *inst) {
   emitter *self = (emitter *)printer;
   if (inst->op == IR_SWEEP) {
+    print_line(printer, "{");
     print_sweep(self, inst);
+    print_line(printer, "}");
     return true;
   }
   if (inst->op != IR_LOCAL && inst->op != IR_GET && inst->op != IR_SET) return false;
@@ -103,31 +108,43 @@ static void print_function(emitter *self, const char *name, const ir_function *f
 }
 
 /* Chooses between scalar and vector code. Prints come in the order of the iterations, so they stay scalar. */
-static cost choose_lanes(emitter *self, arena *arena, const lowered_task *task, int vector_bytes) {
-  const ir_block *interior = &self->sweep->other;
-  cost scalar = cost_of(arena, task->body, interior, NULL);
-  shapes shapes = shapes_of(arena, task->body, self->sweep, vector_bytes);
-  cost vector = cost_of(arena, task->body, interior, &shapes);
-  bool is_too_short = fixed_length(self->sweep) && fixed_length(self->sweep) < shapes.lanes;
-  if (shapes.lanes == 1 || is_too_short || task->interface.prints || vector.nanoseconds > scalar.nanoseconds)
-    return scalar;
-  self->vector.shapes = shapes;
-  ir_block all = ir_flatten(arena, interior);
-  bool has_rows = task->interface.axes > 1 || task->interface.cells > 1;
+static cost choose_lanes(emitter *self, const facts *facts, const ir_inst *sweep, int vector_bytes) {
+  const task_interface *interface = self->vector.printer.interface;
+  shapes *shapes = &self->vector.shapes;
+  cost scalar = cost_of_sweep(facts, sweep, NULL), vector = cost_of_sweep(facts, sweep, shapes);
+  bool is_too_short = usual_length(sweep) && usual_length(sweep) < shapes->lanes;
+  if (is_too_short || interface->prints || vector.nanoseconds > scalar.nanoseconds)
+    shapes->by_id[sweep->id].kind = SHAPE_UNIFORM;
+  if (!is_varying(shapes, sweep)) return scalar;
+  ir_block all = ir_flatten(facts->arena, &sweep->other);
+  bool has_rows = !interface->is_in_blocks && (interface->axes > 1 || interface->cells > 1);
   self->has_masked_ends = has_rows && vector_bytes > 16 && all.count <= MOST_COPIED;
   EACH (inst, all)
-    if ((*inst)->op == IR_UPDATE) PUSH(arena, self->updates, *inst);
+    if ((*inst)->op == IR_UPDATE) PUSH(facts->arena, self->updates, *inst);
   return vector;
+}
+
+static cost study_sweeps(emitter *self, arena *arena, const lowered_task *task, int vector_bytes) {
+  facts facts = facts_of(arena, task->body, NULL);
+  ir_block all = ir_flatten(arena, &task->body->body), sweeps = {0};
+  EACH (inst, all)
+    if ((*inst)->op == IR_SWEEP) PUSH(arena, sweeps, *inst);
+  shapes *shapes = &self->vector.shapes;
+  *shapes = shapes_of(arena, &facts, &sweeps, vector_bytes);
+  cost last = {0};
+  bool has_vectors = false;
+  EACH (sweep, sweeps) {
+    last = choose_lanes(self, &facts, *sweep, vector_bytes);
+    has_vectors |= is_varying(shapes, *sweep);
+  }
+  if (!has_vectors) shapes->lanes = 1;
+  return sweeps.count && !task->interface.is_in_blocks ? last : cost_of_whole(&facts, &task->interface, shapes);
 }
 
 emitted emit_task(arena *arena, const lowered_task *task, int vector_bytes) {
   text out = {.arena = arena};
-  emitter self = {{{&out, .interface = &task->interface, .dialect = print_for_host}, .shapes.lanes = 1}};
-  ir_block all = ir_flatten(arena, &task->body->body);
-  EACH (inst, all)
-    if ((*inst)->op == IR_SWEEP) self.sweep = *inst;
-  cost cost =
-      self.sweep ? choose_lanes(&self, arena, task, vector_bytes) : cost_of(arena, task->body, &task->body->body, NULL);
+  emitter self = {{{&out, .interface = &task->interface, .dialect = print_for_host}}};
+  cost cost = study_sweeps(&self, arena, task, vector_bytes);
   for (int k = 0; k < task->routines.count; k++) {
     text_add(&out, "__attribute__((noinline))\n");
     print_function(&self, arena_printf(arena, "routine%d", k), task->routines.items[k], false);

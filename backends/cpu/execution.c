@@ -44,7 +44,8 @@ static double chunks_wanted(double time) {
 /* Outer axes are cut first, so that rows stay whole. An even number of pieces suits more numbers of threads. */
 static void cut(execution *self, uint64_t wanted) {
   int axes = self->task->interface.axes;
-  uint64_t lanes = self->task->interface.cells > 1 ? 1 : (uint64_t)self->task->lanes;
+  uint64_t lanes =
+      self->task->interface.cells > 1 || self->task->interface.is_in_blocks ? 1 : (uint64_t)self->task->lanes;
   wanted += wanted % 2;
   for (int axis = 0; axis < axes; axis++) {
     uint64_t extent = extent_of(self, axis), size = divide_up(extent, wanted);

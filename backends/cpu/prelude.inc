@@ -50,6 +50,9 @@ typedef struct task_entry {
     __atomic_load(at, &old, __ATOMIC_RELAXED); \
     do new = updated; while (!__atomic_compare_exchange(at, &old, &new, 1, order, RELAXED)); \
     old; })
+/* One thread runs a whole block, so nothing contends for its scratch. */
+#define SCRATCH(T, name, length) T name[length] __attribute__((aligned(64)))
+#define UPDATE_SCRATCH(T, cell, updated) ({ T *at = cell, old = *at; *at = updated; old; })
 /* Its value is never used. */
 #define SCATTER(T, cell, value) (LIKELY(is_alone) ? *(cell) += value : add_##T(cell, value))
 #define ADDER(T) __attribute__((noinline)) static T add_##T(T *cell, T value) { return ATOMIC_LOOP(T, cell, old + value, RELAXED); }

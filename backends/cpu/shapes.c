@@ -122,8 +122,8 @@ bool goes_by_lane(const shapes *shapes, const ir_inst *inst) {
 }
 
 /* Of the values that are vectors, in bytes. */
-static int widest_type(arena *arena, const shapes *shapes, const ir_function *function, const ir_block *all) {
-  int widest = 4, *uses = ir_count_uses(arena, function);
+static int widest_type(const shapes *shapes, int *uses, const ir_block *all) {
+  int widest = 4;
   EACH (inst, *all)
     if (is_widening(*inst)) uses[(*inst)->args[0]->id]--;
   EACH (each, *all) {
@@ -137,22 +137,41 @@ static int widest_type(arena *arena, const shapes *shapes, const ir_function *fu
   return widest;
 }
 
-shapes shapes_of(arena *arena, const ir_function *function, const ir_inst *sweep, int vector_bytes) {
-  finder self = {NEW_ARRAY(arena, shape, function->id_count), sweep, NEW_ARRAY(arena, int, function->id_count)};
+/* Returns whether the sweep can run in lanes. */
+static bool find_shapes(finder *self, const ir_inst *sweep, const ir_block *all) {
+  self->sweep = sweep;
+  self->refused = false;
   do {
-    self.changed = false;
-    visit_block(&self, &sweep->other, &(enclosure){sweep});
-  } while (self.changed);
-  shapes result = {1, self.shapes, vector_bytes};
+    self->changed = false;
+    visit_block(self, &sweep->other, &(enclosure){sweep});
+  } while (self->changed);
   int local_vectors = 0;
-  ir_block all = ir_flatten(arena, &sweep->other);
-  EACH (inst, all)
-    if ((*inst)->op == IR_LOCAL && is_varying(&result, *inst)) local_vectors += (*inst)->part;
-  if (self.refused || local_vectors > MAX_LOCAL_VECTORS) return result;
-  result.lanes = vector_bytes / widest_type(arena, &result, function, &all);
-  int64_t length = fixed_length(sweep);
+  EACH (inst, *all)
+    if ((*inst)->op == IR_LOCAL && self->shapes[(*inst)->id].kind == SHAPE_VARYING) local_vectors += (*inst)->part;
+  return !self->refused && local_vectors <= MAX_LOCAL_VECTORS;
+}
+
+shapes shapes_of(arena *arena, const facts *facts, const ir_block *sweeps, int vector_bytes) {
+  const ir_function *function = facts->function;
+  finder self = {NEW_ARRAY(arena, shape, function->id_count), .partings = NEW_ARRAY(arena, int, function->id_count)};
+  shapes result = {1, self.shapes, vector_bytes};
+  int *uses = ir_count_uses(arena, function), widest = 0;
+  int64_t length = 0;
+  EACH (sweep, *sweeps) {
+    ir_block all = ir_flatten(arena, &(*sweep)->other);
+    if (!find_shapes(&self, *sweep, &all)) continue;
+    self.shapes[(*sweep)->id].kind = SHAPE_VARYING;
+    widest = (int)max64(widest, widest_type(&result, uses, &all));
+    length = max64(length, usual_length(*sweep));
+  }
+  if (!widest) return result;
+  result.lanes = vector_bytes / widest;
   while (result.lanes > FEWEST_LANES && length % result.lanes && length < 4 * (int64_t)result.lanes) result.lanes /= 2;
-  find_cell_stores(arena, &result, function, sweep);
-  guess_drifts(&result, &all);
+  EACH (sweep, *sweeps) {
+    if (!is_varying(&result, *sweep)) continue;
+    ir_block all = ir_flatten(arena, &(*sweep)->other);
+    find_cell_stores(arena, &result, facts, *sweep);
+    guess_drifts(&result, &all);
+  }
   return result;
 }

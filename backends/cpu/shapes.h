@@ -2,12 +2,12 @@
 #ifndef BACKENDS_CPU_SHAPES_H
 #define BACKENDS_CPU_SHAPES_H
 
-#include "sfg/ir/ir.h"
+#include "sfg/offload/facts.h"
 
 typedef enum shape_kind {
   SHAPE_UNIFORM, /* one scalar serves all lanes */
   SHAPE_STRIDED, /* lane k has lane 0's scalar plus k times `stride` */
-  SHAPE_VARYING  /* a vector. Of an IF or a BLOCK: its lanes may part */
+  SHAPE_VARYING  /* a vector. Of an IF or a BLOCK: its lanes may part. Of a SWEEP: it runs in lanes */
 } shape_kind;
 
 typedef struct shape {
@@ -21,13 +21,13 @@ typedef struct shape {
 } shape;
 
 typedef struct shapes {
-  int lanes;    /* 1 if the interior cannot run as vector code */
+  int lanes;    /* of every sweep that runs in lanes; 1 if none can */
   shape *by_id; /* what is outside the sweep is uniform, but for accumulators */
   int vector_bytes;
 } shapes;
 
 /* A vector of the widest varying type has `vector_bytes`, or fewer in a short sweep. */
-shapes shapes_of(arena *arena, const ir_function *function, const ir_inst *sweep, int vector_bytes);
+shapes shapes_of(arena *arena, const facts *facts, const ir_block *sweeps, int vector_bytes);
 
 /* The length of a sweep that is all interior between constant bounds, as a tile's row is; or else 0. */
 static inline int64_t fixed_length(const ir_inst *sweep) {
@@ -37,12 +37,17 @@ static inline int64_t fixed_length(const ir_inst *sweep) {
   return is_fixed ? (int64_t)(bounds[1]->bits - bounds[0]->bits) : 0;
 }
 
+/* That, or the most that a row of a block's threads can have. */
+static inline int64_t usual_length(const ir_inst *sweep) {
+  return sweep->bits ? (int64_t)sweep->bits : fixed_length(sweep);
+}
+
 static inline bool is_varying(const shapes *shapes, const ir_inst *inst) {
   return shapes->by_id[inst->id].kind == SHAPE_VARYING;
 }
 
 /* cell_stores.c */
-void find_cell_stores(arena *arena, shapes *shapes, const ir_function *function, const ir_inst *sweep);
+void find_cell_stores(arena *arena, shapes *shapes, const facts *facts, const ir_inst *sweep);
 
 /* drift.c: for the interior's instructions, in order. */
 void guess_drifts(shapes *shapes, const ir_block *all);

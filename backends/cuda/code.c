@@ -3,6 +3,7 @@
 
 #include "backends/common/owner.h"
 #include "backends/common/thread.h"
+#include "sfg/lower/blocks/blocks.h"
 
 #include <sched.h>
 #include <stdio.h>
@@ -12,6 +13,8 @@
 /* Short blocks keep all multiprocessors busy to the end. But each block of a reduction leaves a part, and a loop whose
  * length the host does not know may have nothing for it, so those get only as many as the device holds at once. */
 enum { MOST_WAVES = 32 };
+/* The most shared memory that the prelude takes for one reduction. */
+enum { REDUCING_BYTES = 8 * (IR_MAX_THREADS / WARP_THREADS + 1) };
 enum { MOST_COMPILING_THREADS = 8 };
 
 bool modules_open(modules *self, const cuda_driver *driver, const tw_options *options, char message[MESSAGE_SIZE]) {
@@ -24,13 +27,13 @@ bool modules_open(modules *self, const cuda_driver *driver, const tw_options *op
 
 /* ---- Preparing ---- */
 
-static int64_t blocks_within(int64_t iterations, int64_t most) {
-  return iterations <= 0 ? 0 : min64((iterations - 1) / BLOCK_SIZE + 1, most);
+static int64_t blocks_within(const cuda_task *task, int64_t iterations, int64_t most) {
+  return iterations <= 0 ? 0 : min64((iterations - 1) / task->interface.threads + 1, most);
 }
 
 uint32_t blocks_for(const cuda_task *task, const ir_word *args) {
   if (!task->iterations.terms.count) return (uint32_t)task->most_blocks;
-  return (uint32_t)blocks_within(formula_value(&task->iterations, args), task->most_blocks);
+  return (uint32_t)blocks_within(task, formula_value(&task->iterations, args), task->most_blocks);
 }
 
 typedef struct request {
@@ -44,10 +47,13 @@ static void generate(void *object, arena *scratch, const void *data) {
   cuda_task *task = object;
   lowered_task lowered = lower_task_for_device(&task->arena, scratch, asked->function, self->widening);
   task->interface = lowered.interface;
+  require_shared_memory(scratch, &lowered, asked->function, REDUCING_BYTES * lowered.interface.reductions.count,
+                        IR_MAX_SHARED_KIB << 10);
   if (lowered.range) task->iterations = formula_of(&task->arena, scratch, &lowered);
   int waves = task->iterations.terms.count && !task->interface.reductions.count ? MOST_WAVES : 1;
-  task->most_blocks = (int)max64(
-      blocks_within(task->interface.most_iterations, self->driver->resident_threads / BLOCK_SIZE * waves), 1);
+  task->most_blocks = (int)max64(blocks_within(task, task->interface.most_iterations,
+                                               self->driver->resident_threads / task->interface.threads * waves),
+                                 1);
   cuda_kernel *kernel = &task->kernel;
   *kernel = emit_kernel(scratch, &lowered, ir_task_position(asked->function).kernel);
   kernel->source = arena_string(&task->arena, kernel->source);

@@ -56,6 +56,6 @@ command command_of(const cuda_flight *flight, int step_number, int number, bool 
   if (is_prologue || !task->interface.axes) return launch;
   /* A graph has its node even where there is nothing to do, and no grid may be empty. */
   launch.blocks = (uint32_t)max64(blocks_for(task, flight->staged + frame), is_for_graph);
-  launch.threads = BLOCK_SIZE;
+  launch.threads = (uint32_t)task->interface.threads;
   return launch;
 }

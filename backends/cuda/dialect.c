@@ -67,7 +67,8 @@ static void print_report(cuda_printer *self, const ir_inst *inst) {
   }
   text call = {.arena = self->printer.out->arena};
   text_add(&call, site->status == TW_OK ? "report(" : FORMAT("report_once(heard + %d, ", inst->part));
-  text_printf(&call, "outlet, stamp, %d, %s", inst->part, self->is_in_sweep ? "number" : "0");
+  text_printf(&call, "outlet, stamp, %d, %s", inst->part,
+              self->is_in_sweep ? log_order(&self->printer, "number") : "0");
   for (int k = 0; k < inst->arg_count; k++)
     text_printf(&call, ", %s", c_to_word(&self->printer, inst->args[k]->type, name_of(self, inst->args[k])));
   LINE("%s);", call.data);

@@ -35,9 +35,10 @@ static void start_kernel(cuda_printer *self, const cuda_kernel *made, const char
   bool is_by_value = made->frame_words <= MOST_WORDS_BY_VALUE;
   int extra = made->frame_words - FRAME_EXTRA_WORDS;
   self->printer.function = function;
-  LINE("extern \"C\" __global__ void __launch_bounds__(BLOCK_SIZE) %s(%s) {", name,
+  LINE("extern \"C\" __global__ void __launch_bounds__(%d) %s(%s) {", self->task->interface.threads, name,
        is_by_value ? FORMAT("frame<%d> args, const u64 *__restrict__ uploaded", made->frame_words)
                    : "u64, const u64 *__restrict__ args");
+  LINE("enum { BLOCK_SIZE = %d };", self->task->interface.threads);
   if (is_by_value) LINE("args.refresh(uploaded);");
   LINE("u64 *const scratch = (u64 *)GLOBAL(args[%d]);", extra + FRAME_SCRATCH);
   if (made->prologue) LINE("const i64 *const box = (i64 *)scratch;");
@@ -51,7 +52,7 @@ static void print_reducing(cuda_printer *self, const scratch_layout *scratch) {
   const reduction *all = interface->reductions.items;
   for (int k = 0; k < interface->reductions.count; k++) {
     LINE("const auto combine%d = %s;", k, combiner(self, all[k].type, all[k].combine));
-    LINE("leave_part(scratch + %d, %d, %s, combine%d);", scratch->parts, k,
+    LINE("leave_part<BLOCK_SIZE>(scratch + %d, %d, %s, combine%d);", scratch->parts, k,
          c_from_word(&self->printer, all[k].type, FORMAT("out[%d]", 2 * k + 1)), k);
   }
   LINE("if (!finishes_last(scratch + %d)) return;", scratch->finished);
@@ -59,8 +60,8 @@ static void print_reducing(cuda_printer *self, const scratch_layout *scratch) {
     const char *type = c_type(all[k].type);
     const char *cell =
         FORMAT("((%s *)GLOBAL(args[%d]))[out[%d]]", type, base_word(interface, self->task->body, all[k].param), 2 * k);
-    LINE("const %s total%d = gather_parts<%s>(scratch + %d, %d, %s, combine%d);", type, k, type, scratch->parts, k,
-         c_literal(&self->printer, all[k].type, all[k].identity), k);
+    LINE("const %s total%d = gather_parts<BLOCK_SIZE, %s>(scratch + %d, %d, %s, combine%d);", type, k, type,
+         scratch->parts, k, c_literal(&self->printer, all[k].type, all[k].identity), k);
     LINE("if (threadIdx.x == 0 && out[%d] != ~0ull) %s;", 2 * k,
          atomic_update(self, all[k].type, all[k].combine, cell, FORMAT("total%d", k)));
   }

@@ -4,7 +4,7 @@
 
 #include "sfg/lower/lower.h"
 
-enum { BLOCK_SIZE = 128, STEP_BITS = 24 };
+enum { STEP_BITS = 24 };
 
 /* A step's frame has its arguments, and then these. The stamp is the run's number above the step's, which takes
  * STEP_BITS. */
@@ -29,7 +29,7 @@ typedef struct cuda_kernel {
   scratch_layout scratch;
 } cuda_kernel;
 
-/* A parallel task runs in any number of blocks of BLOCK_SIZE, and a serial one in one thread. */
+/* A parallel task runs in any number of blocks of its interface's `threads`, and a serial one in one thread. */
 cuda_kernel emit_kernel(arena *arena, const lowered_task *task, const char *name);
 
 #endif

@@ -10,7 +10,8 @@ typedef unsigned long long u64;
 typedef float f32;
 typedef double f64;
 
-enum { BLOCK_SIZE = 128, WARP_SIZE = 32, QUAD = 4, STEP_BITS = 24 };
+// Each kernel declares its own BLOCK_SIZE.
+enum { WARP_SIZE = 32, QUAD = 4, STEP_BITS = 24 };
 
 // ---- Scalars ----
 
@@ -72,6 +73,12 @@ struct tree_frame {
 #define EACH_OWN(T, count) \
   for (T number = (T)blockIdx.x * BLOCK_SIZE + threadIdx.x; number < (T)count; number += (T)gridDim.x * BLOCK_SIZE)
 
+// ---- Blocks ----
+
+#define BARRIER __syncthreads
+// A narrow atomic takes the whole word that holds its cell.
+#define SCRATCH(T, name, length) __shared__ __align__(8) T name[(length * sizeof(T) + 7) / 8 * 8 / sizeof(T)]
+
 // ---- Quads ----
 
 #define EACH_LANE _Pragma("unroll") for (int lane = 0; lane < QUAD; lane++)
@@ -124,7 +131,7 @@ template <class Word, class T, class F> inline T swap_in(T *cell, T value, F com
 // ---- Reductions. Each block leaves its part in memory, and the last to do so combines them all, in order ----
 
 // The result is right in a block's first thread.
-template <class T, class F> inline T across_block(T value, F combine) {
+template <int BLOCK_SIZE, class T, class F> inline T across_block(T value, F combine) {
   __shared__ u64 gathered[BLOCK_SIZE / WARP_SIZE];
   for (int distance = WARP_SIZE / 2; distance; distance /= 2) {
     const u64 bits = bits_of(value);
@@ -138,8 +145,8 @@ template <class T, class F> inline T across_block(T value, F combine) {
   return value;
 }
 
-template <class T, class F> inline void leave_part(u64 *parts, int reduction, T value, F combine) {
-  value = across_block(value, combine);
+template <int BLOCK_SIZE, class T, class F> inline void leave_part(u64 *parts, int reduction, T value, F combine) {
+  value = across_block<BLOCK_SIZE>(value, combine);
   if (threadIdx.x == 0) parts[reduction * gridDim.x + blockIdx.x] = bits_of(value);
 }
 
@@ -155,11 +162,11 @@ inline bool finishes_last(u64 *finished) {
   return is_last;
 }
 
-template <class T, class F> inline T gather_parts(const u64 *parts, int reduction, T total, F combine) {
+template <int BLOCK_SIZE, class T, class F> inline T gather_parts(const u64 *parts, int reduction, T total, F combine) {
 #pragma unroll 1
   for (u32 block = threadIdx.x; block < gridDim.x; block += BLOCK_SIZE)
     total = combine(total, with_bits<T>(load_fresh(&parts[reduction * gridDim.x + block])));
-  return across_block(total, combine);
+  return across_block<BLOCK_SIZE>(total, combine);
 }
 
 // ---- The log ----

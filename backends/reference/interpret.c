@@ -7,19 +7,25 @@
 
 #include <string.h>
 
+/* What one thread has of its own. */
+typedef struct thread {
+  ir_word *values;   /* by id */
+  ir_word **storage; /* by id: a local's elements, or a loop's indices */
+  int_vector way;    /* to the barrier that it waits at: its place in each block around that, from the innermost */
+} thread;
+
 typedef struct interpreter {
   arena *scratch;
   const ir_function *kernel;
   const interpreter_argument *arguments;
   interpreter_report *report;
   void *user;
-  ir_word *values;                      /* by id */
-  ir_word **storage;                    /* by id: a local's elements, or a loop's indices */
+  thread thread;                        /* the one that is running */
   ir_word operands[IR_MAX_PRINTED + 1]; /* of the instruction being run, side by side */
 } interpreter;
 
 static ir_word operand(const interpreter *machine, const ir_inst *inst, int number) {
-  return machine->values[inst->args[number]->id];
+  return machine->thread.values[inst->args[number]->id];
 }
 
 static const ir_word *gather(interpreter *machine, const ir_inst *inst) {
@@ -35,13 +41,17 @@ static ir_word miss(interpreter *machine, const ir_inst *access) {
 
 /* What a writing access leaves in a cell that held `old`. */
 static ir_word new_contents(const interpreter *machine, const ir_inst *access, ir_word old) {
-  ir_word value = machine->values[ir_written(access)->id];
+  ir_word value = machine->thread.values[ir_written(access)->id];
   if (access->op == IR_SET || access->op == IR_STORE) return value;
   return ir_evaluate(access->combine, access->type, access->type, (ir_word[]){old, value});
 }
 
+static void clear_local(const interpreter *machine, const ir_inst *local) {
+  memset(machine->thread.storage[local->id], 0, (size_t)max64(local->part, 1) * sizeof(ir_word));
+}
+
 static ir_word access_local(interpreter *machine, const ir_inst *access) {
-  ir_word *element = machine->storage[access->target->id];
+  ir_word *element = machine->thread.storage[access->target->id];
   if (access->target->part) {
     ir_word index = operand(machine, access, 0);
     if (index >= (ir_word)access->target->part) return miss(machine, access);
@@ -56,14 +66,18 @@ static sparse_field sparse_argument(const interpreter *machine, int param) {
   return (sparse_field){machine->arguments[param].layout, machine->arguments[param].tree};
 }
 
+static void report_own(const interpreter *machine, const ir_inst *at, tw_status status, const char *format, int count,
+                       ir_word number) {
+  ir_inst value = {IR_CONST, IR_I32}, *args[] = {&value, &value};
+  ir_inst fault = {IR_ASSERT, .arg_count = 1 + count, args, .part = status, .text = format, .position = at->position};
+  machine->report(machine->user, &fault, &number);
+}
+
 /* Reports a limit that is not 0, and returns whether it is. */
 static bool has_room(const interpreter *machine, const ir_inst *inst, bool is_list, int64_t limit) {
   if (!limit) return true;
-  ir_inst value = {IR_CONST, IR_I32}, *args[] = {&value, &value};
-  ir_inst fault = {IR_ASSERT, .arg_count = 2, args, .part = TW_ERROR_FULL, .position = inst->position};
-  fault.text =
-      full_site(machine->scratch, inst->position, machine->kernel->params.items[inst->param].name, is_list).format;
-  machine->report(machine->user, &fault, (ir_word[]){(ir_word)limit});
+  site full = full_site(machine->scratch, inst->position, machine->kernel->params.items[inst->param].name, is_list);
+  report_own(machine, inst, TW_ERROR_FULL, full.format, 1, (ir_word)limit);
   return false;
 }
 
@@ -124,6 +138,13 @@ static ir_word compute(interpreter *machine, const ir_inst *inst) {
   return ir_evaluate(inst->op, inst->type, inst->args[0]->type, operands);
 }
 
+static ir_word block_counter(const interpreter *machine, const ir_inst *inst) {
+  ir_word passed =
+      machine->thread.storage[inst->target->id][inst->part] - operand(machine, inst->target, 2 * inst->part);
+  ir_word size = (ir_word)ir_threads_on(inst->target, inst->part);
+  return ir_wrap(inst->type, inst->op == IR_GROUP ? passed / size : passed % size);
+}
+
 /* Runs an instruction that goes on to the next one, and gives its value, if it has one. */
 static ir_word run_plain(interpreter *machine, const ir_inst *inst) {
   switch (inst->op) {
@@ -131,8 +152,12 @@ static ir_word run_plain(interpreter *machine, const ir_inst *inst) {
   case IR_PARAM: return machine->arguments[inst->param].scalar;
   case IR_BEGIN:
   case IR_END: return bound(machine, inst);
-  case IR_INDEX: return machine->storage[inst->target->id][inst->part];
-  case IR_LOCAL: memset(machine->storage[inst->id], 0, (size_t)max64(inst->part, 1) * sizeof(ir_word)); return 0;
+  case IR_INDEX: return machine->thread.storage[inst->target->id][inst->part];
+  case IR_GROUP:
+  case IR_THREAD: return block_counter(machine, inst);
+  case IR_LOCAL:
+    if (!ir_is_shared_array(inst)) clear_local(machine, inst);
+    return 0;
   case IR_GET:
   case IR_SET:
   case IR_UPDATE: return access_local(machine, inst);
@@ -146,14 +171,15 @@ static ir_word run_plain(interpreter *machine, const ir_inst *inst) {
   }
 }
 
-/* These return the BLOCK that is being left, or NULL. */
+/* These return the BLOCK that is being left, the BARRIER that the thread has come to, or NULL. A thread that has a way
+ * takes it back to its barrier, running nothing, and goes on from there. */
 static const ir_inst *run_block(interpreter *machine, const ir_block *block);
 
 /* A loop's bounds are values from outside it, which its body cannot change. */
 static const ir_inst *run_counted(interpreter *machine, const ir_inst *loop) {
-  ir_word *index = machine->storage[loop->id];
+  ir_word *index = machine->thread.storage[loop->id];
   int axes = loop->arg_count / 2;
-  for (int axis = 0; axis < axes; axis++) {
+  for (int axis = 0; axis < axes && !machine->thread.way.count; axis++) {
     index[axis] = operand(machine, loop, 2 * axis);
     if ((int64_t)index[axis] >= (int64_t)operand(machine, loop, 2 * axis + 1)) return NULL;
   }
@@ -182,13 +208,89 @@ static void add_row(void *user, const int64_t *index, int64_t offset, int64_t ce
 static void run_over_active(interpreter *machine, const ir_inst *loop) {
   snapshot active = {machine->scratch, loop->arg_count / 2};
   sparse_visit(sparse_argument(machine, loop->param), add_row, &active);
-  ir_word *index = machine->storage[loop->id];
+  ir_word *index = machine->thread.storage[loop->id];
   for (int row = 0; row < active.rows.count; row += active.axes + 1) {
     memcpy(index, &active.rows.items[row], (size_t)active.axes * sizeof *index);
     for (int64_t k = 0; k < active.rows.items[row + active.axes]; k++, index[active.axes - 1]++)
       run_block(machine, &loop->body);
   }
 }
+
+static void reserve_storage(arena *scratch, const ir_block *block, ir_word **storage) {
+  EACH (item, *block) {
+    const ir_inst *inst = *item;
+    if (inst->op == IR_LOCAL && !(ir_is_shared_array(inst) && storage[inst->id]))
+      storage[inst->id] = NEW_ARRAY(scratch, ir_word, max64(inst->part, 1));
+    if (inst->op == IR_FOR || inst->op == IR_PARALLEL)
+      storage[inst->id] = NEW_ARRAY(scratch, ir_word, inst->arg_count / 2);
+    reserve_storage(scratch, &inst->body, storage);
+    reserve_storage(scratch, &inst->other, storage);
+  }
+}
+
+/* ---- Blocks. Each thread in turn runs to its next barrier ---- */
+
+/* Gives the block that starts at `first` its threads, and returns how many it has. */
+static int start_block(const interpreter *machine, const ir_inst *loop, const ir_word *first, thread *threads) {
+  int count = 0;
+  for (int number = 0; number < ir_block_threads(loop); number++) {
+    ir_word *index = threads[count].storage[loop->id];
+    bool exists = true;
+    for (int axis = loop->arg_count / 2 - 1, rest = number; axis >= 0; rest /= ir_threads_on(loop, axis--)) {
+      ir_word own = (ir_word)(rest % ir_threads_on(loop, axis));
+      index[axis] = first[axis] + own;
+      exists &= own < operand(machine, loop, 2 * axis + 1) - first[axis];
+    }
+    count += exists;
+  }
+  EACH (inst, loop->body)
+    if (ir_is_shared_array(*inst)) clear_local(machine, *inst);
+  return count;
+}
+
+static void run_phases(interpreter *machine, const ir_inst *loop, thread *threads, int count) {
+  for (bool is_first = true, goes_on = true; goes_on; is_first = false) {
+    const ir_inst *agreed = NULL;
+    goes_on = false;
+    for (int k = 0; k < count; k++) {
+      if (!is_first && !threads[k].way.count) continue;
+      machine->thread = threads[k];
+      const ir_inst *reached = run_block(machine, &loop->body);
+      threads[k] = machine->thread;
+      if (k && reached != agreed)
+        report_own(machine, reached ? reached : agreed, TW_ERROR_ASSERT,
+                   "only some threads of a block came to this barrier, since they race on what decides that", 0, 0);
+      agreed = reached;
+      goes_on |= reached != NULL;
+    }
+  }
+}
+
+static void run_in_blocks(interpreter *machine, const ir_inst *loop) {
+  thread outer = machine->thread, *threads = NEW_ARRAY(machine->scratch, thread, ir_block_threads(loop));
+  int axes = loop->arg_count / 2, ids = machine->kernel->id_count;
+  ir_word first[IR_MAX_BLOCK_AXES] = {0};
+  for (int axis = 0; axis < axes; axis++) {
+    first[axis] = operand(machine, loop, 2 * axis);
+    if ((int64_t)first[axis] >= (int64_t)operand(machine, loop, 2 * axis + 1)) return;
+  }
+  for (thread *own = threads; own < threads + ir_block_threads(loop); own++) {
+    *own = (thread){COPY_ARRAY(machine->scratch, ir_word, outer.values, ids),
+                    COPY_ARRAY(machine->scratch, ir_word *, outer.storage, ids)};
+    reserve_storage(machine->scratch, &(ir_block){(ir_inst **)&loop, 1}, own->storage);
+  }
+  for (int axis = 0; axis >= 0;) {
+    run_phases(machine, loop, threads, start_block(machine, loop, first, threads));
+    for (axis = axes - 1; axis >= 0; axis--) {
+      ir_word size = (ir_word)ir_threads_on(loop, axis), left = operand(machine, loop, 2 * axis + 1) - first[axis];
+      first[axis] = left > size ? first[axis] + size : operand(machine, loop, 2 * axis);
+      if (left > size) break;
+    }
+  }
+  machine->thread = outer;
+}
+
+/* ---- Tasks ---- */
 
 /* What a task deactivates is freed at its end. */
 static void end_task(const interpreter *machine) {
@@ -200,16 +302,21 @@ static void run_parallel(interpreter *machine, const ir_inst *loop) {
   end_task(machine);
   if (ir_is_loop_over_field(loop) && machine->arguments[loop->param].tree)
     run_over_active(machine, loop);
+  else if (ir_is_in_blocks(loop))
+    run_in_blocks(machine, loop);
   else
     run_counted(machine, loop);
   end_task(machine);
 }
 
 static const ir_inst *run_block(interpreter *machine, const ir_block *block) {
-  for (int k = 0; k < block->count; k++) {
+  int_vector *way = &machine->thread.way;
+  int k = way->count ? way->items[--way->count] : 0;
+  for (; k < block->count; k++) {
     const ir_inst *inst = block->items[k], *left = NULL;
     switch (inst->op) {
     case IR_LEAVE: return inst->target;
+    case IR_BARRIER: PUSH(machine->scratch, *way, k + 1); return inst;
     case IR_IF: left = run_block(machine, operand(machine, inst, 0) ? &inst->body : &inst->other); break;
     case IR_BLOCK:
       left = run_block(machine, &inst->body);
@@ -220,30 +327,20 @@ static const ir_inst *run_block(interpreter *machine, const ir_block *block) {
       break;
     case IR_FOR: left = run_counted(machine, inst); break;
     case IR_PARALLEL: run_parallel(machine, inst); break;
-    default: machine->values[inst->id] = run_plain(machine, inst);
+    default: machine->thread.values[inst->id] = run_plain(machine, inst);
     }
+    if (left && left->op == IR_BARRIER) PUSH(machine->scratch, *way, k);
     if (left) return left;
   }
   return NULL;
 }
 
-static void reserve_storage(arena *scratch, const ir_block *block, ir_word **storage) {
-  EACH (item, *block) {
-    const ir_inst *inst = *item;
-    if (inst->op == IR_LOCAL) storage[inst->id] = NEW_ARRAY(scratch, ir_word, max64(inst->part, 1));
-    if (inst->op == IR_FOR || inst->op == IR_PARALLEL)
-      storage[inst->id] = NEW_ARRAY(scratch, ir_word, inst->arg_count / 2);
-    reserve_storage(scratch, &inst->body, storage);
-    reserve_storage(scratch, &inst->other, storage);
-  }
-}
-
 void interpret(arena *scratch, const ir_function *kernel, const interpreter_argument *arguments,
                interpreter_report *report, void *user) {
   interpreter machine = {scratch, kernel, .arguments = arguments, .report = report, .user = user};
-  machine.values = NEW_ARRAY(scratch, ir_word, kernel->id_count);
-  machine.storage = NEW_ARRAY(scratch, ir_word *, kernel->id_count);
-  reserve_storage(scratch, &kernel->body, machine.storage);
+  machine.thread.values = NEW_ARRAY(scratch, ir_word, kernel->id_count);
+  machine.thread.storage = NEW_ARRAY(scratch, ir_word *, kernel->id_count);
+  reserve_storage(scratch, &kernel->body, machine.thread.storage);
   run_block(&machine, &kernel->body);
   end_task(&machine);
 }

@@ -30,6 +30,7 @@ static VkBool32 *switch_of(feature_chain *chain, feature which) {
                           [FEATURE_ACCESS8] = &chain->third.storageBuffer8BitAccess,
                           [FEATURE_ACCESS16] = &chain->second.storageBuffer16BitAccess,
                           [FEATURE_ATOMICS64] = &chain->third.shaderBufferInt64Atomics,
+                          [FEATURE_SHARED_ATOMICS64] = &chain->third.shaderSharedInt64Atomics,
                           [FEATURE_F32_ADD] = &chain->floats.shaderBufferFloat32AtomicAdd,
                           [FEATURE_F64_ADD] = &chain->floats.shaderBufferFloat64AtomicAdd};
   return switches[which];

@@ -63,6 +63,14 @@ static void generate(void *object, arena *scratch, const void *data) {
   if (missing)
     fail(scratch->failure, TW_ERROR_BACKEND, "kernel %s needs %s, which the Vulkan device %s lacks",
          task->position.kernel, feature_name((feature)__builtin_ctz(missing)), adapter->properties.deviceName);
+  const VkPhysicalDeviceLimits *limits = &adapter->properties.limits;
+  int64_t most_threads = min64(limits->maxComputeWorkGroupInvocations, limits->maxComputeWorkGroupSize[0]);
+  if (lowered.interface.is_in_blocks && lowered.interface.threads > most_threads)
+    ir_refuse(scratch, TW_ERROR_BACKEND, &task->position,
+              "kernel %s has blocks of %d threads, but the Vulkan device %s allows %d", task->position.kernel,
+              ir_block_threads(ir_task_loop(self->function)), adapter->properties.deviceName, (int)most_threads);
+  require_shared_memory(scratch, &lowered, self->function, task->shader.own_shared_bytes,
+                        limits->maxComputeSharedMemorySize);
   task->shader.source = arena_string(&task->arena, task->shader.source);
   digest parts[] = {self->pipelines->identity, digest_of(task->shader.source, strlen(task->shader.source))};
   task->digest = digest_of(parts, sizeof parts);

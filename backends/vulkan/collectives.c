@@ -4,10 +4,8 @@
 #define FORMAT(...) arena_printf(self->printer.out->arena, __VA_ARGS__)
 #define LINE(...) print_line(&self->printer, __VA_ARGS__)
 
-/* As GLSL names them, after `atomic` or `subgroup`. */
-static const char *const suffixes[IR_OP_COUNT] = {
-    [IR_ADD] = "Add", [IR_MUL] = "Mul", [IR_MIN] = "Min", [IR_MAX] = "Max",
-    [IR_AND] = "And", [IR_OR] = "Or",   [IR_XOR] = "Xor"};
+const char *const glsl_suffixes[IR_OP_COUNT] = {[IR_ADD] = "Add", [IR_MUL] = "Mul", [IR_MIN] = "Min", [IR_MAX] = "Max",
+                                                [IR_AND] = "And", [IR_OR] = "Or",   [IR_XOR] = "Xor"};
 
 /* ---- Atomics ---- */
 
@@ -53,7 +51,7 @@ void print_atomic_functions(glsl_printer *self) {
       else if (combine == IR_IF_ZERO)
         LINE("return atomicCompSwap(%s_shared(address).value, %s(0), value);", name, name);
       else
-        LINE("return atomic%s(%s_shared(address).value, value);", suffixes[combine], name);
+        LINE("return atomic%s(%s_shared(address).value, value);", glsl_suffixes[combine], name);
       LINE("}");
     }
   }
@@ -63,7 +61,7 @@ void print_atomic_functions(glsl_printer *self) {
 
 /* A subgroup's sum may lose the sign of a zero, and its extreme of nothing but NaNs is undefined. */
 static void print_across_subgroup(glsl_printer *self, const reduction *own) {
-  const char *type = c_type(own->type), *suffix = suffixes[own->combine];
+  const char *type = c_type(own->type), *suffix = glsl_suffixes[own->combine];
   if (!ir_is_float(own->type) || own->combine == IR_MUL) {
     LINE("value = subgroup%s(value);", suffix);
     return;

@@ -10,6 +10,7 @@
   X(ACCESS8, "storageBuffer8BitAccess")                                                                                \
   X(ACCESS16, "storageBuffer16BitAccess")                                                                              \
   X(ATOMICS64, "shaderBufferInt64Atomics")                                                                             \
+  X(SHARED_ATOMICS64, "shaderSharedInt64Atomics")                                                                      \
   X(F32_ADD, "shaderBufferFloat32AtomicAdd")                                                                           \
   X(F64_ADD, "shaderBufferFloat64AtomicAdd")                                                                           \
   X(SUBGROUPS, "subgroup arithmetic")                                                                                  \

@@ -49,13 +49,14 @@ static void print_access(glsl_printer *self, const ir_inst *inst) {
                                ir_type_size(type));
   const char *value = name_of(self, ir_written(inst));
   self->stored_types[type] = true;
+  const char *kind =
+      inst->bits == IR_ORDERED || (self->is_written && self->is_written[inst->param]) ? "shared" : "cell";
   if (inst->op == IR_STORE)
-    LINE("%s_cell(%s).value = %s;", c_type(type), address, value);
+    LINE("%s_%s(%s).value = %s;", c_type(type), kind, address, value);
   else if (inst->op == IR_ATOMIC)
     LINE("%s = %s(%s, %s);", declared(self, inst), atomic_function(self, type, inst->combine), address, value);
   else
-    LINE("%s = %s_%s(%s).value;", declared(self, inst), c_type(type), inst->bits == IR_ORDERED ? "shared" : "cell",
-         address);
+    LINE("%s = %s_%s(%s).value;", declared(self, inst), c_type(type), kind, address);
   if (inst->bits == IR_ORDERED && self->is_routine) LINE("FENCE();");
 }
 
@@ -121,7 +122,7 @@ static void print_sweep(glsl_printer *self, const ir_inst *sweep) {
   const char *type = c_type(sweep->args[1]->type);
   LINE("EACH_OWN(u%s, %s) {", type + 1, name_of(self, sweep->args[1]));
   LINE("%s %s = %s(number);", type, name_of(self, sweep), type);
-  if (self->printer.interface->sites.count) LINE("iteration = u64(number);");
+  if (self->printer.interface->sites.count) LINE("iteration = u64(%s);", log_order(&self->printer, "number"));
   print_block(&self->printer, &sweep->body);
   LINE("}");
 }
@@ -132,6 +133,7 @@ bool print_in_glsl(printer *printer, const ir_inst *inst) {
   for (int k = 0; k < inst->arg_count; k++) self->types[inst->args[k]->type] = true;
   switch (inst->op) {
   case IR_IF:
+  case IR_BARRIER:
   case IR_GET:
   case IR_SET:
   case IR_UPDATE: return false;
@@ -146,7 +148,7 @@ bool print_in_glsl(printer *printer, const ir_inst *inst) {
     break;
   case IR_LOAD:
   case IR_STORE:
-  case IR_ATOMIC: print_access(self, inst); break;
+  case IR_ATOMIC: (is_scratch(printer->function, inst->param) ? print_scratch_access : print_access)(self, inst); break;
   case IR_REPORT: print_report(self, inst); break;
   case IR_OUTPUT: print_output(self, inst); break;
   default: LINE("%s = %s(%s);", declared(self, inst), c_type(inst->type), value_of(self, inst));

@@ -115,6 +115,8 @@ u64 frame, iteration = 0, record;
 #define FENCE() atomicOr(u32_shared(block).value, 0u)
 #endif
 
+#define BARRIER() groupMemoryBarrier(); barrier()
+
 // A group takes one stretch of the iterations, and its threads take turns in that.
 #define EACH_OWN(T, count) \
   T share = ((T(count) - 1) / (gl_NumWorkGroups.x * GROUP_SIZE) + 1) * GROUP_SIZE; \

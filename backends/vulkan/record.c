@@ -42,7 +42,9 @@ static void record_dispatch(const vulkan *self, const recording *own, const vulk
   if (constants.is_prologue || task->range == RANGE_NONE) {
     vk->CmdDispatch(own->commands, 1, 1, 1);
   } else if (task->iterations.is_constant) {
-    vk->CmdDispatch(own->commands, groups_for(formula_value(&task->iterations, NULL), task->shader.most_groups), 1, 1);
+    vk->CmdDispatch(own->commands,
+                    groups_for(&task->interface, formula_value(&task->iterations, NULL), task->shader.most_groups), 1,
+                    1);
   } else {
     location groups =
         locate(&self->memory, own->block + 8 * ((uint64_t)constants.frame + (uint64_t)task->shader.frame.groups));
@@ -108,8 +110,8 @@ static void write_frame(const flight *flight, int number, ir_word *frame) {
   if (task->interface.reductions.count)
     frame[task->shader.frame.partials] = block + 8 * (uint64_t)script->partials[number];
   if (task->range != RANGE_ON_HOST || task->iterations.is_constant) return;
-  VkDispatchIndirectCommand groups = {groups_for(formula_value(&task->iterations, frame), task->shader.most_groups), 1,
-                                      1};
+  VkDispatchIndirectCommand groups = {
+      groups_for(&task->interface, formula_value(&task->iterations, frame), task->shader.most_groups), 1, 1};
   memcpy(frame + task->shader.frame.groups, &groups, sizeof groups);
 }
 

@@ -41,6 +41,7 @@ static void print_functions(glsl_printer *self, const lowered_task *task, bool h
     print_function(self, task->routines.items[k], "return i32(outcome);");
   }
   self->is_routine = false;
+  declare_scratch(self, task->body);
   LINE("void body() {");
   print_function(self, task->body, NULL);
   if (has_prologue) {
@@ -74,7 +75,7 @@ static void print_definitions(text *out, const glsl_printer *self, const shader 
 #undef NAME
   const frame_layout *frame = &made->frame;
   text_printf(out, "#version 460\n#define GROUP_SIZE %d\n#define MOST_GROUPS %d\n",
-              task->range ? GROUP_SIZE : SERIAL_GROUP_SIZE, made->most_groups);
+              task->range ? task->interface.threads : SERIAL_GROUP_SIZE, made->most_groups);
   text_printf(out, "#define BOX %d\n#define GROUPS %d\n#define HEARD %d\n#define FINISHED %d\n#define PARTIALS %d\n",
               frame->box, frame->groups, frame->heard, frame->finished, frame->partials);
   for (feature each = 0; each < FEATURE_COUNT; each++)
@@ -93,6 +94,8 @@ shader emit_shader(arena *arena, const lowered_task *task, feature_set features,
   print_atomic_functions(&self);
   shader made = {NULL, needs_of(&self), features, frame_of(&task->interface), MOST_GROUPS};
   if (task->interface.reductions.count) made.most_groups = MOST_REDUCING_GROUPS;
+  made.own_shared_bytes =
+      self.shared_padding + (task->interface.reductions.count ? 8 * (task->interface.threads + 1) : 0);
   if (is_software && !self.has_loops) made.most_groups = MOST_SOFTWARE_GROUPS;
   print_definitions(&whole, &self, &made, task);
   text_printf(&whole, PRELUDE_MARK "%s%s", text_string(&atomics), functions.data);

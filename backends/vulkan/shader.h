@@ -5,7 +5,7 @@
 #include "backends/vulkan/features.h"
 #include "sfg/lower/lower.h"
 
-enum { GROUP_SIZE = 128, MOST_GROUPS = 65535, MOST_REDUCING_GROUPS = 2048 };
+enum { MOST_GROUPS = 65535, MOST_REDUCING_GROUPS = 2048 };
 
 typedef struct push_constants {
   uint64_t block; /* the run's words */
@@ -33,6 +33,7 @@ typedef struct shader {
   feature_set needs, features; /* the second are the device's */
   frame_layout frame;
   int most_groups;
+  int64_t own_shared_bytes; /* beyond the size of the task's scratch */
 } shader;
 
 #define PRELUDE_MARK "//prelude\n"
@@ -42,8 +43,8 @@ extern const char vulkan_prelude[], vulkan_maths[];
  */
 shader emit_shader(arena *arena, const lowered_task *task, feature_set features, bool has_prologue, bool is_software);
 
-static inline uint32_t groups_for(int64_t iterations, int most_groups) {
-  return iterations <= 0 ? 0 : (uint32_t)min64((iterations - 1) / GROUP_SIZE + 1, most_groups);
+static inline uint32_t groups_for(const task_interface *interface, int64_t iterations, int most_groups) {
+  return iterations <= 0 ? 0 : (uint32_t)min64((iterations - 1) / interface->threads + 1, most_groups);
 }
 
 #endif

@@ -58,6 +58,16 @@ ir_inst *ir_index(ir_builder *builder, ir_inst *loop, int axis) {
   return inst;
 }
 
+ir_inst *ir_block_counter(ir_builder *builder, ir_op op, ir_inst *loop, int axis) {
+  ir_inst *inst = ir_index(builder, loop, axis);
+  inst->op = op;
+  if (op == IR_GROUP) return inst;
+  inst->type = IR_I32;
+  inst->param = 1;
+  inst->bits = (ir_word)ir_threads_on(loop, axis);
+  return inst;
+}
+
 ir_inst *ir_local(ir_builder *builder, ir_type type, int length, const char *name) {
   ir_inst *inst = ir_emit(builder, IR_LOCAL, type, 0, NULL);
   inst->part = length;

@@ -25,6 +25,8 @@ ir_inst *ir_select(ir_builder *builder, ir_inst *condition, ir_inst *a, ir_inst 
 ir_inst *ir_cast(ir_builder *builder, ir_type type, ir_inst *a); /* `a` itself if it has the type */
 ir_inst *ir_bound(ir_builder *builder, ir_op begin_or_end, ir_type type, int param, int axis);
 ir_inst *ir_index(ir_builder *builder, ir_inst *loop, int axis);
+/* The GROUP or the whole THREAD of a loop in blocks. */
+ir_inst *ir_block_counter(ir_builder *builder, ir_op op, ir_inst *loop, int axis);
 ir_inst *ir_local(ir_builder *builder, ir_type type, int length, const char *name);
 /* `index` is NULL for a scalar local. */
 ir_inst *ir_get(ir_builder *builder, ir_inst *local, ir_inst *index);

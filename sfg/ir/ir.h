@@ -25,14 +25,16 @@ enum {
 
 /* X(op, name, operand count or -1, flags) */
 #define IR_OPS(X)                                                                                                      \
-  X(CONST, "const", 0, IR_PURE)     /* `bits` */                                                                       \
-  X(PARAM, "param", 0, IR_PURE)     /* the scalar parameter `param` */                                                 \
-  X(BEGIN, "begin", 0, IR_PURE)     /* field `param`'s first index on axis `part`: i32 or i64 */                       \
-  X(END, "end", 0, IR_PURE)         /* one past its last */                                                            \
-  X(INDEX, "index", 0, IR_PURE)     /* loop `target`'s index on axis `part`, in the type of its bounds */              \
-  X(CAST, "cast", 1, IR_PURE)       /* wraps between integers; saturates from floats; to bool is != 0 */               \
-  X(BITCAST, "bitcast", 1, IR_PURE) /* between numbers of one size */                                                  \
-  X(SELECT, "select", 3, IR_PURE)   /* a bool and two values, both already computed */                                 \
+  X(CONST, "const", 0, IR_PURE)         /* `bits` */                                                                   \
+  X(PARAM, "param", 0, IR_PURE)         /* the scalar parameter `param` */                                             \
+  X(BEGIN, "begin", 0, IR_PURE)         /* field `param`'s first index on axis `part`: i32 or i64 */                   \
+  X(END, "end", 0, IR_PURE)             /* one past its last */                                                        \
+  X(INDEX, "index", 0, IR_PURE)         /* loop `target`'s index on axis `part`, in the type of its bounds */          \
+  X(GROUP, "block_index", 0, IR_PURE)   /* likewise, the number of the iteration's block, from 0 */                    \
+  X(THREAD, "thread_index", 0, IR_PURE) /* an i32: its place in that block, divided by `param`, modulo `bits` */       \
+  X(CAST, "cast", 1, IR_PURE)           /* wraps between integers; saturates from floats; to bool is != 0 */           \
+  X(BITCAST, "bitcast", 1, IR_PURE)     /* between numbers of one size */                                              \
+  X(SELECT, "select", 3, IR_PURE)       /* a bool and two values, both already computed */                             \
   X(NEG, "neg", 1, IR_PURE | IR_ON_NUMBERS)                                                                            \
   X(NOT, "not", 1, IR_PURE | IR_ON_BITS)                                                                               \
   X(ABS, "abs", 1, IR_PURE | IR_ON_NUMBERS)                                                                            \
@@ -99,8 +101,9 @@ enum {
   X(FOR, "for", 2, IR_NESTS)            /* begin and end, both i32 or both i64 */                                      \
   X(PARALLEL, "parallel", -1, IR_NESTS) /* a begin and an end, likewise, for each of 1 to 8 axes */                    \
   /* With a `part` of 1, those two are over field `param`, and visit only cells that were active at the start. */      \
-  X(PRINT, "print", -1, IR_EFFECT)   /* `text`, with an operand for each IR_HOLE in it */                              \
-  X(ASSERT, "assert", -1, IR_EFFECT) /* a bool, then as PRINT; `part` is the fault's tw_status */                      \
+  X(PRINT, "print", -1, IR_EFFECT)    /* `text`, with an operand for each IR_HOLE in it */                             \
+  X(ASSERT, "assert", -1, IR_EFFECT)  /* a bool, then as PRINT; `part` is the fault's tw_status */                     \
+  X(BARRIER, "barrier", 0, IR_EFFECT) /* in a loop in blocks: waits for all the threads of the block */                \
   /* Only before ir_prepare: */                                                                                        \
   X(RANDOM, "random", 0, IR_EFFECT)  /* a float in [0, 1), or any value of an integer type */                          \
   X(RETURN, "return", -1, IR_EFFECT) /* the result's components; last in the kernel's own block */                     \
@@ -141,6 +144,15 @@ enum {
 /* The `bits` of a FOR in lowered IR whose iterations are independent, and whose indices lie between two neighbouring
  * multiples of QUAD. It is whole if it has that many. */
 enum { IR_QUAD = 1, QUAD = 4 };
+/* Those of one that goes through the blocks of a call's box. A SWEEP inside it has the most threads of its row. */
+enum { IR_OVER_BLOCKS = 2 };
+
+/* The `bits` of a LOCAL array that all the threads of a block share. It is zero when the block starts. */
+enum { IR_SHARED = 1 };
+
+/* The `bits` of a PARALLEL in blocks have a block's threads on each axis, in IR_THREAD_BITS each. Blocks start at the
+ * range's begin, so the last on an axis may lack some threads. */
+enum { IR_THREAD_BITS = 16, IR_MAX_BLOCK_AXES = 3, IR_MAX_THREADS = 1024, IR_MAX_SHARED_KIB = 48 };
 
 /* As the `combine` of an atomic in lowered IR: the cell takes the value if it is zero. */
 #define IR_IF_ZERO IR_SELECT
@@ -184,6 +196,8 @@ typedef enum ir_role {
   IR_ROLE_SEED,      /* a u64 that differs with each launch */
   IR_ROLE_RESULT,    /* a field with no axes that takes the result */
   IR_ROLE_TEMPORARY, /* a local or a value that crosses tasks */
+  IR_ROLE_SCRATCH,   /* while lowering and after: an array of one block's, which the code declares and no argument gives
+                      */
   IR_ROLE_TREE /* in lowered IR: the memory of a sparse tree, as an array of `type`; `tree` is one of its fields */
 } ir_role;
 
@@ -217,6 +231,13 @@ typedef struct ir_function {
 static inline bool ir_has(const ir_inst *inst, unsigned flags) { return ir_ops[inst->op].flags & flags; }
 static inline bool ir_is_field_access(const ir_inst *inst) { return inst->op >= IR_LOAD && inst->op <= IR_ATOMIC; }
 static inline bool ir_is_local_access(const ir_inst *inst) { return inst->op >= IR_GET && inst->op <= IR_UPDATE; }
+/* Whether it tells where its `target`, a loop, has got to. */
+static inline bool ir_is_counter(const ir_inst *inst) { return inst->op >= IR_INDEX && inst->op <= IR_THREAD; }
+static inline bool ir_is_shared_array(const ir_inst *inst) { return inst->op == IR_LOCAL && inst->bits == IR_SHARED; }
+static inline bool ir_is_in_blocks(const ir_inst *loop) { return loop && loop->op == IR_PARALLEL && loop->bits; }
+static inline int ir_threads_on(const ir_inst *loop, int axis) {
+  return (uint16_t)(loop->bits >> IR_THREAD_BITS * axis);
+}
 static inline bool ir_is_division(const ir_inst *inst) { return inst->op == IR_FLOORDIV || inst->op == IR_MOD; }
 static inline bool ir_names_cell(const ir_inst *inst) { return inst->op >= IR_LOAD && inst->op <= IR_DEACTIVATE; }
 static inline bool ir_changes_structure(const ir_inst *inst) { return inst->op >= IR_APPEND && inst->op <= IR_COLLECT; }
@@ -250,6 +271,12 @@ int *ir_count_uses(arena *arena, const ir_function *function);
 
 /* A task's parallel loop, which is last in its body, or NULL for a serial task. */
 ir_inst *ir_task_loop(const ir_function *task);
+/* Of a loop in blocks: a whole block's threads, and the bytes of its shared arrays. */
+int ir_block_threads(const ir_inst *loop);
+int64_t ir_shared_bytes(const ir_inst *loop);
+/* Fails the arena's attempt with "file:line:column: " and the message. */
+_Noreturn void ir_refuse(const arena *arena, tw_status status, const ir_position *at, const char *format, ...)
+    PRINTF_LIKE(4);
 /* Where a task's last statement is, with a kernel's name in any case. */
 ir_position ir_task_position(const ir_function *task);
 

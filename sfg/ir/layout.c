@@ -251,3 +251,10 @@ size_t ir_dense_bytes(const ir_layout *layout) {
   for (int axis = 0; axis < layout->axes; axis++) bytes *= (size_t)layout->axis[axis].extent;
   return bytes;
 }
+
+const ir_layout *ir_private_layout(arena *arena, ir_type type, int components, int length) {
+  ir_layout *layout = NEW(arena, ir_layout);
+  *layout = (ir_layout){type, components, length > 0, .component_stride = 1, .span = length ? length : components};
+  if (length) layout->axis[0] = (ir_axis){0, length, 1, {{length, 1}}};
+  return layout;
+}

@@ -43,6 +43,9 @@ typedef struct ir_layout {
 /* Equal for layouts that the same code serves. */
 digest ir_layout_digest(const ir_layout *layout);
 /* With its structure. */
+/* A scalar cell, a vector cell, or a row of `length` scalars. */
+const ir_layout *ir_private_layout(arena *arena, ir_type type, int components, int length);
+
 const ir_layout *ir_copy_layout(arena *arena, const ir_layout *layout);
 
 /* The element offset of an index that is in range. Not for arrays or sparse fields. */

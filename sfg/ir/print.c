@@ -173,7 +173,7 @@ static void print_arguments(const printer *self, const ir_inst *inst) {
   if (inst->op == IR_BITCAST || inst->op == IR_RANDOM) text_printf(self->out, inst->arg_count ? "%s, " : "%s", type);
   if (inst->op == IR_BEGIN || inst->op == IR_END)
     text_printf(self->out, "%s, %d%s", self->param_names[inst->param], inst->part, inst->type == IR_I64 ? ", i64" : "");
-  if (inst->op >= IR_CHUNK) text_printf(self->out, inst->arg_count ? "%d, " : "%d", inst->part);
+  if (inst->op >= IR_CHUNK || ir_is_counter(inst)) text_printf(self->out, inst->arg_count ? "%d, " : "%d", inst->part);
   for (int k = 0; k < inst->arg_count; k++) {
     if (k) add(self, ", ");
     print_operand(self, inst, k, ANY);
@@ -228,8 +228,9 @@ static void print_type(const printer *self, ir_type type, int length) {
 
 static void print_local(printer *self, const ir_inst *local) {
   note_of(self, local)->name = fresh_name(self, local->text, "local");
-  text_printf(self->out, "var %s: ", note_of(self, local)->name);
-  print_type(self, local->type, local->part);
+  text_printf(self->out, "%s %s: ", local->bits ? "shared" : "var", note_of(self, local)->name);
+  print_type(self, local->type, local->bits ? 0 : local->part);
+  if (local->bits) text_printf(self->out, "[%d]", local->part);
 }
 
 static void print_assignment(printer *self, const ir_inst *inst) {
@@ -317,6 +318,9 @@ static void print_counted(printer *self, const ir_inst *loop) {
     if (k) add(self, k % 2 ? ".." : loop->op == IR_SWEEP ? " inside " : ", ");
     print_value(self, loop->args[k], ANY, true);
   }
+  for (int axis = 0; ir_is_in_blocks(loop) && axis < loop->arg_count / 2; axis++)
+    text_printf(self->out, "%s%d", axis ? ", " : " block(", ir_threads_on(loop, axis));
+  if (ir_is_in_blocks(loop)) add(self, ")");
   print_braces(self, &loop->body, 0);
 }
 
@@ -371,6 +375,7 @@ static void print_statement(printer *self, const ir_inst *inst) {
   case IR_SWEEP: print_counted(self, inst); break;
   case IR_PRINT:
   case IR_ASSERT: print_message(self, inst); break;
+  case IR_BARRIER: add(self, "barrier"); break;
   case IR_RETURN: print_return(self, inst); break;
   default: print_plain(self, inst);
   }

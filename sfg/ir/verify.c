@@ -117,12 +117,18 @@ static void check_index(const verifier *verifier, const ir_inst *inst) {
   int axes = loop->op == IR_PARALLEL ? loop->arg_count / 2 : loop->op == IR_FOR || loop->op == IR_SWEEP;
   require(verifier, inst->part >= 0 && inst->part < axes, "names an axis that its target lacks");
   int begin = 2 * inst->part;
-  require_type(verifier, loop->args[begin]->type);
+  require(verifier, inst->op == IR_INDEX || ir_is_in_blocks(loop), "names a loop that is not in blocks");
+  require_type(verifier, inst->op == IR_THREAD ? IR_I32 : loop->args[begin]->type);
 }
 
 static void check_bounds(const verifier *verifier, const ir_inst *loop) {
   require(verifier, loop->arg_count >= 2 && loop->arg_count <= 2 * TW_MAX_AXES && loop->arg_count % 2 == 0,
           "has the wrong number of bounds");
+  if (ir_is_in_blocks(loop))
+    require(verifier,
+            loop->arg_count <= 2 * IR_MAX_BLOCK_AXES && ir_block_threads(loop) &&
+                ir_block_threads(loop) <= IR_MAX_THREADS,
+            "has blocks of no possible size");
   if (ir_is_loop_over_field(loop))
     require(verifier, checked_param(verifier, true)->axes == loop->arg_count / 2 || loop->op == IR_FOR,
             "does not have its field's axes");
@@ -201,7 +207,9 @@ static void check_meaning(const verifier *verifier, const ir_inst *inst) {
             "names an axis that the field lacks");
     require(verifier, is_index(inst->type), "is neither i32 nor i64");
     break;
-  case IR_INDEX: check_index(verifier, inst); break;
+  case IR_INDEX:
+  case IR_GROUP:
+  case IR_THREAD: check_index(verifier, inst); break;
   case IR_CAST: require(verifier, inst->type != IR_VOID, "has no type"); break;
   case IR_BITCAST:
     require(verifier,
@@ -215,7 +223,9 @@ static void check_meaning(const verifier *verifier, const ir_inst *inst) {
     break;
   case IR_LOCAL:
     require(verifier, inst->type != IR_VOID, "has no type");
-    require(verifier, inst->part >= 0 && (inst->part <= IR_MAX_COMPONENTS || verifier->function->lowered),
+    require(verifier,
+            inst->part >= (int)inst->bits &&
+                (inst->part <= IR_MAX_COMPONENTS || inst->bits || verifier->function->lowered),
             "has a length out of range");
     break;
   case IR_RANDOM: require(verifier, is_number(inst->type), "is not a number"); break;

@@ -1,7 +1,12 @@
 /* Lowering a task for a GPU, where the iterations have numbers and each thread takes some of them. */
 #include "sfg/ir/module.h"
+#include "sfg/lower/blocks/blocks.h"
 #include "sfg/lower/sparse/sparse.h"
 #include "sfg/offload/simplify.h"
+
+#include <inttypes.h>
+
+enum { USUAL_THREADS = 128 };
 
 ir_inst *enter_sweep(lowering *self, ir_inst *count, double most) {
   ir_builder *builder = &self->copier.builder;
@@ -114,8 +119,15 @@ static void lower_loop(lowering *self) {
 lowered_task lower_task_for_device(arena *arena, struct arena *scratch, const ir_function *task, widening widening) {
   lowered_task result;
   lowering self;
+  const ir_inst *blocks = ir_is_in_blocks(ir_task_loop(task)) ? ir_task_loop(task) : NULL;
+  if (blocks) {
+    task = spread_blocks(scratch, task);
+    widening = WIDEN_NEVER;
+  }
   start_lowering(&self, arena, scratch, task, &result);
   self.is_for_device = true;
+  result.interface.is_in_blocks = self.loop && blocks;
+  result.interface.threads = blocks ? device_threads(blocks) : USUAL_THREADS;
   result.interface.is_wide = self.loop && may_widen(&self, widening, most_iterations(&self));
   bool is_upkeep = task->body.count && (task->body.items[0]->op == IR_LIST || task->body.items[0]->op == IR_COLLECT);
   int64_t emptied = count_emptying(&self);
@@ -144,4 +156,15 @@ lowered_task lower_task_for_device(arena *arena, struct arena *scratch, const ir
   if (result.range) ir_verify(scratch, result.range, "lowering");
 #endif
   return result;
+}
+
+void require_shared_memory(const arena *arena, const lowered_task *lowered, const ir_function *task, int64_t own_bytes,
+                           int64_t device_bytes) {
+  int64_t bytes = scratch_bytes(lowered->body) + own_bytes;
+  ir_position at = ir_task_position(task);
+  if (lowered->interface.is_in_blocks && bytes > device_bytes)
+    ir_refuse(arena, TW_ERROR_BACKEND, &at,
+              "a block of kernel %s needs %" PRId64 " bytes of shared memory, %" PRId64
+              " of them for its own arrays, but the device has %" PRId64,
+              at.kernel, bytes, ir_shared_bytes(ir_task_loop(task)), device_bytes);
 }

@@ -1,4 +1,5 @@
 /* Lowering a task: its loop, its reports, and the order of the parts. */
+#include "sfg/lower/blocks/blocks.h"
 #include "sfg/lower/sparse/sparse.h"
 #include "sfg/offload/simplify.h"
 
@@ -28,6 +29,17 @@ void recompute(lowering *self, bool *needed) {
     if (needed[(*inst)->id]) ir_rewrite(&self->copier, *inst);
 }
 
+/* Such a row is short, so it has no interior to find: its checks stay. */
+static void lower_row_of_threads(lowering *self, const ir_inst *row) {
+  ir_copier *copier = &self->copier;
+  ir_inst *begin = ir_mapped(copier, row->args[0]), *end = ir_mapped(copier, row->args[1]);
+  ir_inst *sweep = copier->map[row->id] =
+      ir_emit(&copier->builder, IR_SWEEP, IR_VOID, 4, (ir_inst *[]){begin, end, begin, end});
+  sweep->bits = (ir_word)fact_of(&self->facts, row->args[1])->range.high;
+  ir_rewrite_into(copier, &row->body, &sweep->body);
+  ir_rewrite_into(copier, &row->body, &sweep->other);
+}
+
 static ir_inst *rewrite(ir_copier *copier, const ir_inst *inst) {
   lowering *self = (lowering *)copier;
   ir_builder *builder = &copier->builder;
@@ -40,6 +52,10 @@ static ir_inst *rewrite(ir_copier *copier, const ir_inst *inst) {
   if (ir_names_cell(inst) || ir_is_local_access(inst)) return lower_access(self, inst);
   if (inst->op == IR_LIST || inst->op == IR_COLLECT) {
     lower_upkeep(self, inst);
+    return NULL;
+  }
+  if (inst->op == IR_PARALLEL) {
+    lower_row_of_threads(self, inst);
     return NULL;
   }
   if (ir_has(inst, IR_PURE)) return lower_arithmetic(self, inst);
@@ -82,10 +98,14 @@ static void lower_dense_loop(lowering *self) {
   for (int axis = 0;; axis++) {
     bounds[0] = bounds[2] = emit_chunk_bound(self, 2 * axis, self->loop->args[2 * axis]->type);
     bounds[1] = bounds[3] = emit_chunk_bound(self, 2 * axis + 1, self->loop->args[2 * axis]->type);
-    if (axis == self->axes - 1) break;
+    if (axis == self->axes - 1 && !self->interface->is_in_blocks) break;
     ir_inst *loop = ir_emit(builder, IR_FOR, IR_VOID, 2, bounds);
     ir_enter(builder, &loop->body);
     self->indices[axis] = ir_index(builder, loop, 0);
+    if (self->interface->is_in_blocks) loop->bits = IR_OVER_BLOCKS;
+    if (axis < self->axes - 1) continue;
+    ir_rewrite_block(&self->copier, &self->loop->body);
+    return;
   }
   narrow_to_interior(self, &bounds[2], &bounds[3]);
   builder->position = self->loop->position;
@@ -145,19 +165,20 @@ static const ir_function *lower_range(lowering *self, arena *scratch) {
   return simplify(scratch, builder->function);
 }
 
-static const int *number_words(arena *arena, const ir_function *task) {
-  int *first = NEW_ARRAY(arena, int, task->params.count + 1);
-  for (int k = 0; k < task->params.count; k++) {
+/* Scratch arrays come last, and have no words. */
+static task_interface number_words(arena *arena, const ir_function *task) {
+  int *first = NEW_ARRAY(arena, int, task->params.count + 1), k = 0;
+  for (; k < task->params.count && !is_scratch(task, k); k++) {
     const ir_param *param = &task->params.items[k];
     first[k + 1] = first[k] + 1 + (param->is_field && param->layout->is_array ? param->axes : 0) +
                    (ir_sparse_layout(task, k) != NULL);
   }
-  return first;
+  return (task_interface){.param_count = k, .first_word = first, .cells = 1};
 }
 
 void start_lowering(lowering *self, arena *arena, struct arena *scratch, const ir_function *task,
                     lowered_task *result) {
-  *result = (lowered_task){{.param_count = task->params.count, .first_word = number_words(arena, task), .cells = 1}};
+  *result = (lowered_task){number_words(arena, task)};
   *self = (lowering){.arena = arena,
                      .task = task,
                      .loop = ir_task_loop(task),
@@ -176,10 +197,13 @@ void start_lowering(lowering *self, arena *arena, struct arena *scratch, const i
   find_courses(self);
 }
 
-lowered_task lower_task(arena *arena, struct arena *scratch, const ir_function *task) {
+lowered_task lower_task(arena *arena, struct arena *scratch, const ir_function *task, tw_barrier_strategy strategy) {
   lowered_task result;
   lowering self;
-  start_lowering(&self, arena, scratch, task, &result);
+  const ir_inst *loop = ir_task_loop(task);
+  start_lowering(&self, arena, scratch, ir_is_in_blocks(loop) ? split_blocks(scratch, task, strategy) : task, &result);
+  result.interface.is_in_blocks = self.loop && ir_is_in_blocks(loop);
+  if (result.interface.is_in_blocks) result.interface.cells = ir_block_threads(loop);
   if (self.loop) result.range = lower_range(&self, scratch);
   start_function(&self, false);
   if (self.loop) lower_loop(&self);

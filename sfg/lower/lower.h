@@ -7,6 +7,8 @@
  * A task reads one block of argument words: a scalar's word or a field's base for each parameter, and after an
  * array's base its extents, and after a sparse field's its tree's.
  *
+ * For a loop in blocks the box is of blocks, and all its axes are FORs. Inside are SWEEPs over rows of threads.
+ *
  * A loop over a sparse field has a FOR over its list around those. Its box has the list's items on the first axis, and
  * for large tiles their own first axis on a second. */
 #ifndef SFG_LOWER_LOWER_H
@@ -43,7 +45,9 @@ typedef struct task_interface {
   VECTOR(scattered) scattered;
   bool prints;
   int64_t cells; /* iterations for each point of the box */
+  bool is_in_blocks;
   /* On a device: */
+  int threads; /* that run together: each such run of the SWEEP's iterations is one block of a loop in blocks */
   int box_words;
   int64_t most_iterations; /* of its SWEEP */
   bool is_wide;            /* each of those is a quad of the loop's own */
@@ -58,7 +62,7 @@ typedef struct lowered_task {
 } lowered_task;
 
 /* The interface refers only to `arena`, and the functions to `scratch` and the task. */
-lowered_task lower_task(arena *arena, struct arena *scratch, const ir_function *task);
+lowered_task lower_task(arena *arena, struct arena *scratch, const ir_function *task, tw_barrier_strategy strategy);
 
 /* Whether a thread takes a quad of neighbouring iterations at a time, for the sake of wide accesses. */
 typedef enum widening { WIDEN_NEVER, WIDEN_IF_FASTER, WIDEN_ALWAYS } widening;
@@ -69,10 +73,18 @@ typedef enum widening { WIDEN_NEVER, WIDEN_IF_FASTER, WIDEN_ALWAYS } widening;
  * iterations. */
 lowered_task lower_task_for_device(arena *arena, struct arena *scratch, const ir_function *task, widening widening);
 
+/* Fails with TW_ERROR_BACKEND if the task's scratch and the back end's `own_bytes` are more than the device's. */
+void require_shared_memory(const arena *arena, const lowered_task *lowered, const ir_function *task, int64_t own_bytes,
+                           int64_t device_bytes);
+
 /* The argument word that has the base of a field of a lowered function. */
 static inline int base_word(const task_interface *interface, const ir_function *function, int param) {
   const ir_param *field = &function->params.items[param];
   return field->role == IR_ROLE_TREE ? interface->first_word[field->tree] + 1 : interface->first_word[param];
+}
+
+static inline bool is_scratch(const ir_function *function, int param) {
+  return function->params.items[param].role == IR_ROLE_SCRATCH;
 }
 
 /* Whether the instruction is a loop whose trips the arguments give, and `range` counts. */

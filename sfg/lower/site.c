@@ -36,9 +36,9 @@ site site_of(arena *arena, const ir_function *function, const ir_inst *inst) {
   } else {
     const ir_param *field = &function->params.items[inst->param];
     result.name = keep(arena, field->name);
-    result.param = inst->param;
+    if (field->role != IR_ROLE_SCRATCH) result.param = inst->param;
     result.is_in_block = field->role == IR_ROLE_VIEW;
-    if (field->role == IR_ROLE_TEMPORARY) result.length = (int)field->layout->span;
+    if (field->role == IR_ROLE_TEMPORARY || field->role == IR_ROLE_SCRATCH) result.length = (int)field->layout->span;
     result.value_count = field->axes;
   }
   ir_type *types = NEW_ARRAY(arena, ir_type, result.value_count);

@@ -11,6 +11,7 @@ static int current(const cfg_builder *self) { return self->nodes.count - 1; }
 
 static void add_edge(cfg_builder *self, int from, int to) {
   PUSH(self->arena, self->nodes.items[to].predecessors, from);
+  PUSH(self->arena, self->nodes.items[from].successors, to);
 }
 
 /* Starts a node that follows `predecessor`, or nothing if that is -1. */
@@ -54,8 +55,17 @@ static void add_inst(cfg_builder *self, ir_inst *inst) {
     break;
   }
   case IR_PARALLEL: add_block(self, &inst->body); break;
+  case IR_BARRIER: {
+    int own = start_node(self, before);
+    self->nodes.items[own].barrier = inst;
+    start_node(self, own);
+    break;
+  }
   default:
-    if (ir_is_field_access(inst)) PUSH(self->arena, self->nodes.items[before].accesses, inst);
+    if (ir_is_field_access(inst))
+      PUSH(self->arena, self->nodes.items[before].accesses, inst);
+    else if (ir_names_cell(inst) || inst->op == IR_PRINT)
+      PUSH(self->arena, self->nodes.items[before].others, inst);
   }
 }
 

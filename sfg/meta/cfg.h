@@ -6,7 +6,9 @@
 
 typedef struct cfg_node {
   ir_block accesses; /* to fields, in order */
-  int_vector predecessors;
+  ir_block others;   /* prints, and whatever else names a cell */
+  ir_inst *barrier;  /* its node holds nothing else */
+  int_vector predecessors, successors;
 } cfg_node;
 
 /* Node 0 is the entry and the last node the exit. Every edge but a loop's back edge goes to a later node. */

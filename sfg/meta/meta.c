@@ -263,7 +263,7 @@ bool *deciding_scalars(arena *arena, const ir_function *task) {
     bool follow = inst->op == IR_PARALLEL || (matters[inst->id] && !ir_is_float(inst->type));
     int operands = ir_names_cell(inst) ? ir_index_count(inst) : follow ? inst->arg_count : 0;
     for (int k = 0; k < operands; k++) matters[inst->args[k]->id] = true;
-    if (follow && inst->op == IR_INDEX) matters[inst->target->id] = true;
+    if (follow && ir_is_counter(inst)) matters[inst->target->id] = true;
     if (follow && inst->op == IR_PARAM) decides[inst->param] = task->params.items[inst->param].role != IR_ROLE_SEED;
   }
   return decides;

@@ -8,8 +8,9 @@ enum { REMEMBERED_WRITES = 16 };
 typedef struct later_write {
   const ir_inst *inst;
   const ir_block *block;
-  int leaves; /* the sweeper's count when it was seen: a LEAVE in between may skip it, and a deactivation move its cell
-               */
+  /* The sweeper's count when it was seen. A LEAVE in between may skip it, a barrier let other threads read first, and a
+   * deactivation move its cell. */
+  int leaves;
 } later_write;
 
 typedef struct sweeper {
@@ -44,6 +45,7 @@ static bool is_dead(sweeper *self, ir_inst *inst, const ir_block *block) {
   case IR_SET: return !self->uses[inst->target->id] || is_overwritten(self, inst, block);
   case IR_STORE: return is_overwritten(self, inst, block);
   case IR_LEAVE:
+  case IR_BARRIER:
   case IR_DEACTIVATE:
   case IR_CALL: self->leaves++; return false;
   default: break;

@@ -157,6 +157,13 @@ static interval bound_leaf(const facts *facts, const ir_inst *inst) {
     int64_t low = fact_of(facts, bounds[0])->range.low, end = fact_of(facts, bounds[1])->range.high;
     return (interval){low, end > low ? end - 1 : low};
   }
+  case IR_GROUP: {
+    ir_inst *const *bounds = &inst->target->args[2 * (size_t)inst->part];
+    wide extent = (wide)fact_of(facts, bounds[1])->range.high - fact_of(facts, bounds[0])->range.low;
+    wide last = extent > 0 ? (extent - 1) / ir_threads_on(inst->target, inst->part) : 0;
+    return fits(0, last, inst->type) ? (interval){0, (int64_t)last} : type_range(inst->type);
+  }
+  case IR_THREAD: return (interval){0, (int64_t)inst->bits - 1};
   default: return type_range(inst->type);
   }
 }
@@ -179,7 +186,7 @@ static interval bound_value(const facts *facts, const ir_inst *inst) {
 }
 
 static bool is_invariant(const facts *facts, const ir_inst *inst) {
-  if (!ir_has(inst, IR_PURE) || inst->op == IR_INDEX || inst->op == IR_CHUNK) return false;
+  if (!ir_has(inst, IR_PURE) || ir_is_counter(inst) || inst->op == IR_CHUNK) return false;
   for (int k = 0; k < inst->arg_count; k++)
     if (!fact_of(facts, inst->args[k])->invariant) return false;
   /* Code is made without what a launch knows, and TaskMeta must see every scatter that the code has. */

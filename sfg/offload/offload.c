@@ -8,14 +8,6 @@
 #include "sfg/offload/sparse.h"
 #include <inttypes.h>
 
-/* A scalar cell, a vector cell, or a row of `length` scalars. */
-static const ir_layout *private_layout(arena *arena, ir_type type, int components, int length) {
-  ir_layout *layout = NEW(arena, ir_layout);
-  *layout = (ir_layout){type, components, length > 0, .component_stride = 1, .span = length ? length : components};
-  if (length) layout->axis[0] = (ir_axis){0, length, 1, {{length, 1}}};
-  return layout;
-}
-
 /* ---- Specialising ---- */
 
 typedef struct specialiser {
@@ -30,11 +22,10 @@ static ir_inst *bind(ir_copier *copier, const ir_inst *inst) {
     const ir_param *field = &copier->builder.function->params.items[inst->param];
     const ir_axis *axis = &field->layout->axis[inst->part];
     if (axis->begin + axis->extent > INT32_MAX || axis->extent > INT32_MAX)
-      fail(copier->builder.arena->failure, TW_ERROR_ARGUMENT,
-           "%s:%d:%d: axis %d of %s has %" PRId64 " cells, too many for an i32 index: use i64, as in "
-           "`parallel i: i64 in %s`",
-           inst->position->file, inst->position->line, inst->position->column, inst->part, field->name, axis->extent,
-           field->name);
+      ir_refuse(copier->builder.arena, TW_ERROR_ARGUMENT, inst->position,
+                "axis %d of %s has %" PRId64
+                " cells, too many for an i32 index: use i64, as in `parallel i: i64 in %s`",
+                inst->part, field->name, axis->extent, field->name);
   }
   return specialise_structure(copier, inst);
 }
@@ -47,7 +38,7 @@ static ir_function *specialise(arena *arena, struct arena *scratch, const ir_fun
     ir_param *param = &self.copier.builder.function->params.items[k];
     param_map[k] = k;
     if (param->role == IR_ROLE_RESULT) {
-      param->layout = private_layout(arena, param->type, param->components, 0);
+      param->layout = ir_private_layout(arena, param->type, param->components, 0);
     } else if (param->is_field) {
       param->layout = ir_copy_layout(arena, bindings[k].layout);
       param->tree = bindings[k].tree;
@@ -82,7 +73,7 @@ static void give_temporary(cutter *self, const ir_inst *inst) {
                     storable(inst->type),
                     1,
                     length > 0,
-                    .layout = private_layout(self->arena, storable(inst->type), 1, length)};
+                    .layout = ir_private_layout(self->arena, storable(inst->type), 1, length)};
   PUSH(self->facts.arena, self->kernel->params, param);
   self->temporary[inst->id] = self->kernel->params.count;
 }

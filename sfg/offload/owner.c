@@ -2,7 +2,6 @@
 #include "sfg/offload/owner.h"
 
 #include "sfg/ir/build.h"
-#include "sfg/offload/places.h"
 #include <string.h>
 
 static bool runs_once_at_most(const facts *facts, const ir_inst *loop, int axis) {
@@ -59,30 +58,35 @@ bool same_owner(const owner *a, const owner *b) {
 
 typedef struct demoter {
   ir_copier copier;
-  places places;
-  bool *is_owned; /* by place */
+  const places *places;
+  const bool *is_owned; /* by place */
 } demoter;
 
 static ir_inst *demote(ir_copier *copier, const ir_inst *inst) {
   const demoter *self = (demoter *)copier;
-  if (inst->op != IR_ATOMIC || !self->is_owned[place_of(&self->places, inst)]) return ir_copy(copier, inst);
+  if (inst->op != IR_ATOMIC || !self->is_owned[place_of(self->places, inst)]) return ir_copy(copier, inst);
   ir_builder *builder = &copier->builder;
   ir_inst *indices[TW_MAX_AXES];
   int count = ir_index_count(inst);
   for (int k = 0; k < count; k++) indices[k] = ir_mapped(copier, inst->args[k]);
   ir_inst *old = ir_access(builder, IR_LOAD, inst->param, inst->part, count, indices, NULL);
   ir_inst *updated = ir_binary(builder, inst->combine, old, ir_mapped(copier, ir_written(inst)));
-  ir_access(builder, IR_STORE, inst->param, inst->part, count, indices, updated);
+  old->proved = ir_access(builder, IR_STORE, inst->param, inst->part, count, indices, updated)->proved = inst->proved;
   return old;
 }
 
-ir_function *demote_atomics(arena *arena, const ir_function *task) {
-  demoter self = {ir_start_copy(arena, task, demote), .places = places_of(arena, task)};
-  self.is_owned = NEW_ARRAY(arena, bool, self.places.field_count);
-  facts facts = facts_of(arena, task, NULL);
-  const ir_block *accesses = accesses_by_place(arena, &self.places, task);
-  for (int place = 0; place < self.places.field_count; place++)
-    self.is_owned[place] = accesses[place].count && find_owner(&facts, ir_task_loop(task), &accesses[place]).exists;
+ir_function *demote_atomics_on(arena *arena, const ir_function *task, const places *places, const bool *is_owned) {
+  demoter self = {ir_start_copy(arena, task, demote), places, is_owned};
   ir_rewrite_block(&self.copier, &task->body);
   return self.copier.builder.function;
+}
+
+ir_function *demote_atomics(arena *arena, const ir_function *task) {
+  places places = places_of(arena, task);
+  bool *is_owned = NEW_ARRAY(arena, bool, places.field_count);
+  facts facts = facts_of(arena, task, NULL);
+  const ir_block *accesses = accesses_by_place(arena, &places, task);
+  for (int place = 0; place < places.field_count; place++)
+    is_owned[place] = accesses[place].count && find_owner(&facts, ir_task_loop(task), &accesses[place]).exists;
+  return demote_atomics_on(arena, task, &places, is_owned);
 }

@@ -3,6 +3,7 @@
 #define SFG_OFFLOAD_OWNER_H
 
 #include "sfg/offload/facts.h"
+#include "sfg/offload/places.h"
 
 /* How a cell tells its iteration: on each axis of the loop, index `position` of the cell is `factor` times the loop's
  * index, plus `offset`. An axis with a single iteration has zeros. */
@@ -22,5 +23,7 @@ bool same_owner(const owner *a, const owner *b);
 
 /* Gives a copy of a task in which atomics on owned cells are plain reads and writes. */
 ir_function *demote_atomics(arena *arena, const ir_function *task);
+/* The same, for the places that the caller knows to be owned. */
+ir_function *demote_atomics_on(arena *arena, const ir_function *task, const places *places, const bool *is_owned);
 
 #endif

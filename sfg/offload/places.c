@@ -14,7 +14,7 @@ places places_of(arena *arena, const ir_function *function) {
   ir_block all = ir_flatten(arena, &function->body);
   EACH (each, all) {
     const ir_inst *inst = *each;
-    if (inst->op == IR_LOCAL) result.by_element[inst->id] = inst->part > 0;
+    if (inst->op == IR_LOCAL) result.by_element[inst->id] = inst->part > 0 && !ir_is_shared_array(inst);
     if (ir_is_local_access(inst) && ir_index_count(inst) &&
         (inst->args[0]->op != IR_CONST || inst->args[0]->bits >= (ir_word)inst->target->part))
       result.by_element[inst->target->id] = false;

@@ -4,7 +4,7 @@
 
 #include "sfg/ir/ir.h"
 
-/* Each component of a field is a place, and these come first. So is each local, or each element of a local array
+/* Each component of a field is a place, and these come first. So is each local, or each element of a private array
  * whose every index is a constant in range. */
 typedef struct places {
   int count, field_count;

@@ -6,7 +6,7 @@
 typedef struct preparer {
   ir_copier copier;
   const ir_inst *task_loop; /* the source's top-level loop that is being copied, or NULL */
-  bool *is_shared;          /* by source id: a local declared outside any top-level loop */
+  bool *is_shared;          /* by source id: a local declared outside any top-level loop, or a shared array */
   ir_inst ***loops;         /* by source id: the FOR of each axis of a parallel loop that runs serially */
   int seed, result;         /* parameters; -1 for none */
   int streams;
@@ -58,6 +58,9 @@ static ir_inst *draw(preparer *self, ir_type type) {
 static void run_serially(preparer *self, const ir_inst *loop) {
   ir_builder *builder = &self->copier.builder;
   ir_block *before = builder->block;
+  if (ir_is_in_blocks(loop))
+    ir_refuse(builder->arena, TW_ERROR_SOURCE, loop->position,
+              "a loop in blocks must be one of the kernel's tasks, outside any other loop or branch");
   ir_inst **loops = self->loops[loop->id] = NEW_ARRAY(builder->arena, ir_inst *, loop->arg_count / 2);
   for (int k = 0; k < loop->arg_count; k += 2) {
     ir_inst *bounds[] = {ir_mapped(&self->copier, loop->args[k]), ir_mapped(&self->copier, loop->args[k + 1])};
@@ -81,7 +84,7 @@ static ir_inst *update_plainly(ir_copier *copier, const ir_inst *update) {
 static ir_inst *rewrite(ir_copier *copier, const ir_inst *inst) {
   preparer *self = (preparer *)copier;
   switch (inst->op) {
-  case IR_LOCAL: self->is_shared[inst->id] = !self->task_loop; break;
+  case IR_LOCAL: self->is_shared[inst->id] = !self->task_loop || ir_is_shared_array(inst); break;
   case IR_UPDATE:
     if (!self->task_loop || !self->is_shared[inst->target->id]) return update_plainly(copier, inst);
     break;

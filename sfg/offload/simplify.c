@@ -25,6 +25,8 @@ typedef struct simplifier {
   ir_inst **locals;  /* by place: the copy's local */
   bool *is_left;     /* by source id: a BLOCK that some LEAVE names */
   int first_private; /* the copy's locals with lower ids are shared by a parallel loop's iterations */
+  bool is_in_loop;   /* a parallel one */
+  int_vector common; /* the places of the locals that other threads may write */
   bool unreachable;  /* the rest of the block being copied */
   VECTOR(available) at_hand; /* a stack, cut back at each block's end */
   int *buckets, bucket_count;
@@ -134,8 +136,10 @@ static void declare(simplifier *self, const ir_inst *local) {
   for (int element = 0; element < (by_element ? local->part : 1); element++) {
     int place = self->places.first_of_local[local->id] + element;
     ir_inst *copy = ir_local(&self->copier.builder, local->type, by_element ? 0 : local->part, local->text);
+    copy->bits = local->bits;
     facts_add(&self->facts, copy);
     self->locals[place] = copy;
+    if (!self->is_in_loop || ir_is_shared_array(local)) PUSH(self->facts.arena, self->common, place);
     if (!copy->part) remember(self, NULL, place, constant(self, local->type, 0));
   }
 }
@@ -173,9 +177,12 @@ static void forget_all_fields(simplifier *self) {
   for (int k = 0; k < self->copier.builder.function->params.count; k++) self->versions[self->places.count + k]++;
 }
 
-/* Deactivation writes zeros to fields that it does not name, and a routine may do that or anything else. */
-static void forget_fields(simplifier *self, const ir_inst *inst) {
-  if (inst->op == IR_DEACTIVATE || inst->op == IR_CALL) forget_all_fields(self);
+/* Deactivation writes zeros to fields that it does not name, and a routine may do that or anything else. A barrier
+ * brings what the other threads wrote. */
+static void forget_unnamed(simplifier *self, const ir_inst *inst) {
+  if (inst->op == IR_DEACTIVATE || inst->op == IR_CALL || inst->op == IR_BARRIER) forget_all_fields(self);
+  if (inst->op == IR_BARRIER)
+    EACH (place, self->common) self->versions[*place]++;
 }
 
 /* Fields with the same cells share one. */
@@ -206,7 +213,7 @@ static void forget_written(simplifier *self, const ir_block *block) {
     const ir_inst *inst = *each;
     if ((ir_is_field_access(inst) || ir_is_local_access(inst)) && ir_writes(inst))
       self->versions[place_of(&self->places, inst)]++;
-    forget_fields(self, inst);
+    forget_unnamed(self, inst);
     forget_written(self, &inst->body);
     forget_written(self, &inst->other);
   }
@@ -318,10 +325,13 @@ static ir_inst *nest(simplifier *self, const ir_inst *source) {
   ir_inst *inst = ir_copy_header(&self->copier, source);
   facts_add(&self->facts, inst);
   int first_private = self->first_private;
+  bool was_in_loop = self->is_in_loop;
   if (source->op == IR_PARALLEL) self->first_private = inst->id;
+  self->is_in_loop |= source->op == IR_PARALLEL;
   copy_scope(self, &source->body, &inst->body);
   copy_scope(self, &source->other, &inst->other);
   self->first_private = first_private;
+  self->is_in_loop = was_in_loop;
   return inst;
 }
 
@@ -331,7 +341,7 @@ static ir_inst *rewrite(ir_copier *copier, const ir_inst *source) {
   if (ir_has(source, IR_PURE)) return settle(self, ir_copy_header(copier, source));
   if (ir_has(source, IR_NESTS)) return nest(self, source);
   if (ir_is_field_access(source) || ir_is_local_access(source)) return access(self, source);
-  forget_fields(self, source);
+  forget_unnamed(self, source);
   if (ir_names_cell(source)) return on_structure(self, source);
   if (source->op == IR_LOCAL) {
     declare(self, source);

@@ -6,9 +6,8 @@
 /* ---- Specialising ---- */
 
 static _Noreturn void refuse_use(const ir_copier *copier, const ir_inst *inst, const char *problem) {
-  const ir_position *at = inst->position;
-  fail(copier->builder.arena->failure, TW_ERROR_ARGUMENT, "%s:%d:%d: %s %s", at->file, at->line, at->column,
-       copier->builder.function->params.items[inst->param].name, problem);
+  ir_refuse(copier->builder.arena, TW_ERROR_ARGUMENT, inst->position, "%s %s",
+            copier->builder.function->params.items[inst->param].name, problem);
 }
 
 static bool is_list(const ir_layout *layout) {
@@ -35,6 +34,8 @@ ir_inst *specialise_structure(ir_copier *copier, const ir_inst *inst) {
       refuse_use(copier, inst,
                  "is sparse, so a loop over it must be parallel, and outside any other loop or branch; here, loop over "
                  "a range and ask is_active");
+    if (layout && ir_is_in_blocks(inst))
+      refuse_use(copier, inst, "is sparse, so a loop over it cannot be in blocks; loop over a range and ask is_active");
     ir_inst *loop = ir_copy(copier, inst);
     if (!layout) loop->part = loop->param = 0;
     return loop;

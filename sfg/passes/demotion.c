@@ -17,7 +17,7 @@ static void taint(tainter *self, const ir_inst *inst) {
 }
 
 static bool is_source(const tainter *self, const ir_inst *inst) {
-  if (ir_is_local_access(inst) || inst->op == IR_INDEX) return self->tainted[inst->target->id];
+  if (ir_is_local_access(inst) || ir_is_counter(inst)) return self->tainted[inst->target->id];
   if (ir_names_cell(inst) && inst->type != IR_VOID) return true;
   return ir_names_param(inst) && self->differs[inst->param];
 }

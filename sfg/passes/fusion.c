@@ -8,10 +8,14 @@
 
 /* Larger tasks gain next to nothing more, and take long to compile. */
 enum { MAX_MEMBERS = 64, MAX_SIZE = 2048, MAX_CANDIDATES = 32, NAMES_SPELLED = 4 };
+/* Half of what every device has, which leaves room for a reduction's own. */
+enum { MAX_FUSED_SHARED_BYTES = 8192 };
 
 typedef struct group {
   int_vector members; /* in the list's order */
   int size;
+  ir_word block_sizes; /* as a loop's `bits` */
+  int64_t shared_bytes;
 } group;
 
 typedef struct fuser {
@@ -69,6 +73,20 @@ static const char *spaces_differ(const task_list *list, const task *first, const
   return NULL;
 }
 
+static ir_word block_sizes_of(const task *task) { return task->meta->loop ? task->meta->loop->bits : 0; }
+static int64_t shared_bytes_of(const task *task) { return task->meta->loop ? ir_shared_bytes(task->meta->loop) : 0; }
+
+/* A plain loop can run in any blocks, but runs best as it is unless that saves it a pass over memory. */
+static const char *blocks_differ(const fuser *self, int joined, const task *added) {
+  const group *group = &self->groups.items[joined];
+  ir_word sizes = block_sizes_of(added);
+  if (sizes && group->block_sizes && sizes != group->block_sizes) return "their blocks differ";
+  if (sizes != group->block_sizes && !bit_test(self->parents, joined))
+    return "only one is in blocks, and nothing passes between them";
+  return group->shared_bytes + shared_bytes_of(added) > MAX_FUSED_SHARED_BYTES ? "they would share too much memory"
+                                                                               : NULL;
+}
+
 /* Why a task cannot join a group, or NULL if it can. */
 static const char *refusal(fuser *self, int joined, const task *added) {
   const group *group = &self->groups.items[joined];
@@ -77,6 +95,7 @@ static const char *refusal(fuser *self, int joined, const task *added) {
   if (added->is_fixed || first->is_fixed) return "one is fixed, as a write from the host is";
   if (is_rigid(added) || is_rigid(first)) return "one deactivates, collects or builds a list";
   const char *difference = spaces_differ(self->list, first, added);
+  if (!difference) difference = blocks_differ(self, joined, added);
   if (difference) return difference;
   if (added->meta->prints || first->meta->prints) return "one prints";
   if (self->context->disabled & PASS_FUSING_INNER_LOOPS && (added->meta->has_inner_loop || first->meta->has_inner_loop))
@@ -129,6 +148,8 @@ static void place_task(fuser *self, int at) {
   group *group = &self->groups.items[joined];
   PUSH(context->arena, group->members, at);
   group->size += self->list->tasks.items[at].meta->size;
+  group->block_sizes |= block_sizes_of(&self->list->tasks.items[at]);
+  group->shared_bytes += shared_bytes_of(&self->list->tasks.items[at]);
   self->group_of[at] = joined;
 
   bit_clear(self->parents, joined);
@@ -197,6 +218,7 @@ static task merge(arena *arena, const task_list *list, const group *group) {
   }
   if (first->meta->loop) {
     ir_inst *loop = ir_copy_header(&copiers[0], ir_task_loop(first->function));
+    loop->bits = group->block_sizes;
     /* Every member's indices become these, wherever it names them. */
     ir_enter(&builder, &loop->body);
     for (int axis = 0; axis < loop->arg_count / 2; axis++) ir_index(&builder, loop, axis);

@@ -16,6 +16,7 @@ static void print_title(text *out, const task *task) {
                 : task->meta->has_range                   ? "parallel over "
                                                           : "parallel over an unknown range");
   if (task->meta->has_range) box_print(out, &task->meta->range);
+  if (ir_is_in_blocks(task->meta->loop)) text_printf(out, " in blocks of %d", ir_block_threads(task->meta->loop));
   for (int k = 0; k < task->members.count; k++)
     text_printf(out, "%s%d", k ? " " : ", from tasks ", task->members.items[k]);
   if (!task->members.count && task->function->position->line)

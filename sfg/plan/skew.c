@@ -31,7 +31,8 @@ typedef struct traffic {
 
 bool may_be_tiled(const task *task) {
   const task_meta *meta = task->meta;
-  if (!meta->size || meta->prints || meta->is_uneven || (meta->loop && !meta->has_range)) return false;
+  if (!meta->size || meta->prints || meta->is_uneven || (meta->loop && !meta->has_range) || ir_is_in_blocks(meta->loop))
+    return false;
   for (int axis = 0; axis < meta->range.axes; axis++)
     if (meta->range.axis[axis].begin < -FARTHEST_INDEX || meta->range.axis[axis].end > FARTHEST_INDEX) return false;
   EACH (use, meta->uses) {
@@ -217,7 +218,8 @@ static const char *find_lags(const skewer *self, const task *task, tile_member *
 const char *skewer_add(skewer *self, const task *task) {
   const task_meta *meta = task->meta;
   chain *chain = &self->chain;
-  if (!may_be_tiled(task)) return "it prints, scatters, is sparse, or has a range or a loop of unknown length";
+  if (!may_be_tiled(task))
+    return "it prints, scatters, is sparse or in blocks, or has a range or a loop of unknown length";
   if (!chain->members.count) {
     self->axes = meta->range.axes;
     self->cells = meta->cells;

@@ -13,6 +13,10 @@ bool tests_device(void);
 bool tests_cuda(void);
 #define ONLY_ON_THE_CPU()                                                                                              \
   if (tests_device()) skip()
+/* The strategies from this one on are all that differ: a device has no use for any. */
+static inline tw_barrier_strategy first_strategy(void) {
+  return tests_device() ? TW_BARRIERS_IFHOIST : TW_BARRIERS_INTERCHANGE;
+}
 /* With every legal pass forced, and every plan checked. */
 tw_options options_of(mode mode);
 

@@ -116,7 +116,7 @@ static value bitcast(translator *self, const expression *call, int op) {
 
 /* `op` is IR_BEGIN, IR_END, or IR_SUB for their difference. */
 static value bound(translator *self, const expression *call, int op) {
-  const binding *field = scope_find_field(self, call->operands.items[0], name_of(call));
+  const binding *field = scope_find_cells(self, call->operands.items[0], name_of(call));
   source_place at = call->operands.items[1]->at;
   exact_integer axis = value_integer(self, at, argument(self, call, 1), "an axis");
   if (axis < 0 || axis >= field->axes)
@@ -125,6 +125,8 @@ static value bound(translator *self, const expression *call, int op) {
   value_type type = call->operands.count > 2 ? type_argument(self, call, 2) : (value_type){IR_I32, 0};
   if (type.length || (type.scalar != IR_I32 && type.scalar != IR_I64))
     REFUSE(self, call->at, "%s gives an i32 or an i64", name_of(call));
+  if (field->sizes)
+    return value_constant(self, call->at, type.scalar, op == IR_BEGIN ? 0 : (ir_word)field->sizes[axis]);
   ir_builder *builder = &self->builder;
   translator_locate(self, call->at);
   ir_inst *result = ir_bound(builder, op == IR_BEGIN ? IR_BEGIN : IR_END, type.scalar, field->param, (int)axis);
@@ -280,6 +282,9 @@ static const builtin builtins[] = {
     {"deactivate", 1, MANY, translate_cell_builtin, IR_DEACTIVATE, true},
     {"deactivate_all", 1, 1, translate_deactivate_all, IR_DEACTIVATE, true},
     {"rescale_index", 2, MANY, translate_rescale_index, 0, true},
+    {"barrier", 0, 0, translate_barrier, IR_BARRIER, true},
+    {"block_index", 0, 1, translate_block_counter, IR_GROUP, true},
+    {"thread_index", 0, 1, translate_block_counter, IR_THREAD, true},
     {"random", 1, 1, draw, IR_RANDOM, true},
     {"format", 0, MANY, misplaced_format, 0, false},
     {"print", 0, MANY, print, true, true},

@@ -117,9 +117,12 @@ static binding pass_argument(translator *self, const parameter *declared, const 
     return value_parameter(declared,
                            value_convert(self, node->at, translate_expression(self, node), declared->type, name));
   translator_spend(self, node->at, 1);
-  const binding *field = scope_find_field(self, node, name);
+  const binding *field = scope_find_cells(self, node, name);
   call_require_field(self, node, declared, field->value.type, field->axes);
-  return field_parameter(declared, field->param);
+  binding passed = field_parameter(declared, field->param);
+  passed.locals = field->locals;
+  passed.sizes = field->sizes;
+  return passed;
 }
 
 value translate_inlined(translator *self, declaration *callee, const expression *call) {
@@ -169,7 +172,11 @@ ir_function *translate_function(translator *self, declaration *function) {
   binding *arguments = NEW_ARRAY(self->scratch, binding, function->parameters.count);
   for (int k = 0; k < function->parameters.count; k++)
     arguments[k] = receive_argument(self, &function->parameters.items[k]);
+  /* A func on its own is checked as if a loop in blocks had called it. */
+  block_loop supposed = {.iteration = &(region){0}};
+  self->blocks = function->kind == DECLARATION_KERNEL ? NULL : &supposed;
   value result = translate_body(self, function, arguments);
+  self->blocks = NULL;
   if (result.type.scalar != IR_VOID) {
     translated->result_type = result.type.scalar;
     translated->result_count = component_count(result.type);

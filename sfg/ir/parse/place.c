@@ -3,14 +3,6 @@
 
 #include <string.h>
 
-typedef enum access_kind { ACCESS_READ, ACCESS_WRITE, ACCESS_UPDATE } access_kind;
-
-typedef struct request {
-  access_kind kind;
-  ir_op combine;
-  ir_inst *operand;
-} request;
-
 static const char *name_of(const place *named) { return named->whole.name ? named->whole.name->name : "this value"; }
 
 /* ---- Finding a place ---- */
@@ -93,7 +85,7 @@ place translate_place(translator *self, const expression *node) {
 
 /* ---- Accesses ---- */
 
-static ir_inst *access_local(translator *self, ir_inst *local, ir_inst *index, request asked) {
+ir_inst *access_local(translator *self, ir_inst *local, ir_inst *index, request asked) {
   if (asked.kind == ACCESS_READ) return ir_get(&self->builder, local, index);
   ir_inst *inst = ir_set(&self->builder, local, index, asked.operand);
   if (asked.kind == ACCESS_UPDATE) {
@@ -107,6 +99,7 @@ static ir_inst *access_local(translator *self, ir_inst *local, ir_inst *index, r
 static ir_inst *access_component(translator *self, const place *where, int component, request asked) {
   static const ir_op field_ops[] = {IR_LOAD, IR_STORE, IR_ATOMIC};
   const binding *whole = &where->whole;
+  if (whole->sizes) return access_shared(self, where, component, asked);
   if (whole->kind == BINDING_FIELD) {
     ir_inst *flat =
         where->is_flat ? ir_with_constant(&self->builder, IR_ADD, where->indices[0], (ir_word)component) : NULL;

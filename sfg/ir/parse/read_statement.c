@@ -23,6 +23,18 @@ static void read_variable(reader *self, statement *node) {
     reader_expected(self, "`:` and a type, or `=` and a value");
 }
 
+static void read_shared(reader *self, statement *node) {
+  node->kind = STATEMENT_SHARED;
+  if (!reader_accept(self, TOKEN_COLON)) reader_expected(self, "`:` and a type, as in `shared tile: f32[16, 16]`");
+  node->type = read_type(self);
+  if (reader_sees(self, TOKEN_OPEN_BRACKET)) {
+    read_expression_list(self, &node->sizes);
+    if (!node->sizes.count) REFUSE(self, node->at, "a shared array needs its sizes, as in `shared tile: f32[16, 16]`");
+  }
+  if (reader_sees(self, TOKEN_ASSIGN))
+    lexer_fail(&self->lexer, "what is shared starts as zeros, and takes no value here");
+}
+
 static void read_guarded_body(reader *self, statement *node) {
   node->value = read_expression(self);
   if (reader_sees(self, TOKEN_ASSIGN)) lexer_fail(&self->lexer, "`=` assigns; compare with `==`");
@@ -78,6 +90,19 @@ static void read_ranges(reader *self, statement *node, expression *first) {
            source_counted(self->file, count, "range", "ranges"));
 }
 
+static void read_block_sizes(reader *self, statement *node) {
+  source_place at = reader_take(self).at;
+  if (node->kind != STATEMENT_PARALLEL) REFUSE(self, at, "only a `parallel` loop runs in blocks");
+  if (!reader_sees(self, TOKEN_OPEN_PAREN)) reader_expected(self, "a block's threads, as in `block(256)`");
+  read_expression_list(self, &node->sizes);
+  if (node->sizes.count != node->axes.count)
+    REFUSE(self, at, "this loop has %s but its blocks have %s",
+           source_counted(self->file, node->axes.count, "index", "indices"),
+           source_counted(self->file, node->sizes.count, "size", "sizes"));
+  if (node->sizes.count > IR_MAX_BLOCK_AXES)
+    REFUSE(self, at, "a loop in blocks has at most %d indices", IR_MAX_BLOCK_AXES);
+}
+
 static void read_loop(reader *self, statement *node) {
   do {
     if (node->axes.count == TW_MAX_AXES) lexer_fail(&self->lexer, "a loop has at most %d indices", TW_MAX_AXES);
@@ -91,6 +116,7 @@ static void read_loop(reader *self, statement *node) {
     node->value = first;
   else
     REFUSE(self, first->at, "a loop goes over a field, or over a range written as in `0..n`");
+  if (reader_sees_word(self, "block")) read_block_sizes(self, node);
   read_body(self, &node->body);
 }
 
@@ -101,10 +127,12 @@ static void read_assert(reader *self, statement *node, token keyword) {
   while (reader_accept(self, TOKEN_COMMA));
 }
 
+static bool ends_statement(token_kind next) {
+  return next == TOKEN_NEWLINE || next == TOKEN_SEMICOLON || next == TOKEN_CLOSE_BRACE || next == TOKEN_END;
+}
+
 static void read_return(reader *self, statement *node) {
-  token_kind next = self->lexer.token.kind;
-  if (next != TOKEN_NEWLINE && next != TOKEN_SEMICOLON && next != TOKEN_CLOSE_BRACE && next != TOKEN_END)
-    node->value = read_expression(self);
+  if (!ends_statement(self->lexer.token.kind)) node->value = read_expression(self);
 }
 
 /* Explains a statement that starts with a name, and goes on as neither a call nor an assignment does. */
@@ -178,6 +206,11 @@ static statement *read_statement(reader *self) {
     read_body(self, &node->body);
   } else if (accept_labelled(self, "leave", node)) {
     node->kind = STATEMENT_LEAVE;
+  } else if (accept_labelled(self, "shared", node)) {
+    read_shared(self, node);
+  } else if (reader_sees_word(self, "barrier") && ends_statement(reader_peek(self))) {
+    node->kind = STATEMENT_CALL;
+    node->value = reader_new_expression(self, EXPRESSION_CALL, reader_take(self));
   } else if (!accept_keyword(self, TOKEN_BREAK, node, STATEMENT_BREAK) &&
              !accept_keyword(self, TOKEN_CONTINUE, node, STATEMENT_CONTINUE)) {
     node->kind = STATEMENT_CALL;

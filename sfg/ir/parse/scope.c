@@ -104,12 +104,18 @@ const binding *scope_find(translator *self, const expression *node) {
   return COPY_ARRAY(self->scratch, binding, &found, 1);
 }
 
-const binding *scope_find_field(translator *self, const expression *node, const char *user) {
+const binding *scope_find_cells(translator *self, const expression *node, const char *user) {
   if (node->kind != EXPRESSION_NAME) REFUSE(self, node->at, "%s takes a field, by its name alone", user);
   const binding *found = scope_find(self, node);
   if (found->kind == BINDING_MEMORY)
     REFUSE(self, node->at, "%s takes a field, but %s is a pointer, which has no extent", user, found->name->name);
   if (found->kind != BINDING_FIELD) REFUSE(self, node->at, "%s takes a field, but %s is none", user, found->name->name);
+  return found;
+}
+
+const binding *scope_find_field(translator *self, const expression *node, const char *user) {
+  const binding *found = scope_find_cells(self, node, user);
+  if (found->sizes) REFUSE(self, node->at, "%s takes a field, but %s is a shared array", user, found->name->name);
   return found;
 }
 

@@ -104,6 +104,7 @@ static void translate_jump(translator *self, const statement *node, region_kind 
 static void translate_iteration(translator *self, const statement *loop) {
   region iteration;
   region_open(self, &iteration, REGION_ITERATION, NULL);
+  if (loop->sizes.count) self->blocks->iteration = &iteration;
   translate_statements(self, &loop->body, false);
   region_close(self, &iteration);
 }
@@ -163,6 +164,7 @@ static void translate_counted(translator *self, const statement *node) {
   bool is_parallel = node->kind == STATEMENT_PARALLEL, was_reachable = self->frame->is_reachable;
   ir_inst *bounds[2 * TW_MAX_AXES], *loop = NULL;
   const binding *field = emit_bounds(self, node, bounds);
+  ir_word sizes = translate_block_sizes(self, node);
   region whole;
   region_open(self, &whole, is_parallel ? REGION_PARALLEL : REGION_LOOP, NULL);
   scope_open(self);
@@ -180,7 +182,13 @@ static void translate_counted(translator *self, const statement *node) {
                (binding){BINDING_VALUE, axis->name, value_of(self, axis->at, index),
                          .fixed = "it is a loop's index; copy it to a `var`"});
   }
+  block_loop *outer = self->blocks, blocks = {loop};
+  if (sizes) {
+    loop->bits = sizes;
+    self->blocks = &blocks;
+  }
   translate_iteration(self, node);
+  self->blocks = outer;
   scope_close(self);
   ir_enter(builder, whole.parent);
   region_close(self, &whole);
@@ -195,6 +203,7 @@ void translate_statement(translator *self, const statement *node, bool is_tail) 
   switch (node->kind) {
   case STATEMENT_LET: translate_let(self, node); break;
   case STATEMENT_VAR: translate_var(self, node); break;
+  case STATEMENT_SHARED: translate_shared(self, node); break;
   case STATEMENT_ASSIGN: translate_assignment(self, node); break;
   case STATEMENT_CALL: translate_call(self, node->value); break;
   case STATEMENT_IF: translate_if(self, node, is_tail); break;

@@ -69,16 +69,17 @@ typedef struct loop_axis {
 } loop_axis;
 
 typedef enum statement_kind {
-  STATEMENT_LET,    /* name: type = value */
-  STATEMENT_VAR,    /* likewise; either the type or the value may be missing */
-  STATEMENT_ASSIGN, /* target operation value */
-  STATEMENT_CALL,   /* value; `assert` is a call too */
-  STATEMENT_IF,     /* value, body, other */
-  STATEMENT_WHILE,  /* value, body */
-  STATEMENT_FOR,    /* axes, body, and in `value` the field, if any */
-  STATEMENT_PARALLEL,
-  STATEMENT_BLOCK, /* name, body */
-  STATEMENT_LEAVE, /* name */
+  STATEMENT_LET,      /* name: type = value */
+  STATEMENT_VAR,      /* likewise; either the type or the value may be missing */
+  STATEMENT_SHARED,   /* name: type[sizes] */
+  STATEMENT_ASSIGN,   /* target operation value */
+  STATEMENT_CALL,     /* value; `assert` and `barrier` are calls too */
+  STATEMENT_IF,       /* value, body, other */
+  STATEMENT_WHILE,    /* value, body */
+  STATEMENT_FOR,      /* axes, body, and in `value` the field, if any */
+  STATEMENT_PARALLEL, /* likewise, and the sizes of its blocks, if any */
+  STATEMENT_BLOCK,    /* name, body */
+  STATEMENT_LEAVE,    /* name */
   STATEMENT_BREAK,
   STATEMENT_CONTINUE,
   STATEMENT_RETURN /* value, if any */
@@ -96,6 +97,7 @@ struct statement {
   token_kind operation; /* TOKEN_ASSIGN, or the operator of an update */
   expression *target, *value;
   VECTOR(loop_axis) axes;
+  expression_list sizes;
   statement_list body, other;
 };
 

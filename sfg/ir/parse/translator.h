@@ -63,6 +63,7 @@ typedef struct binding {
   const char *fixed; /* of a value: why it cannot be assigned */
   ir_inst **locals;  /* of a variable: one array, or a scalar local for each component */
   int param, axes;   /* of a field */
+  const int *sizes;  /* of a field that is a shared array, whose `locals` have a flat array for each component */
   address address;   /* of a pointer or a struct */
   /* Of a local name: */
   source_place at;
@@ -95,12 +96,20 @@ typedef struct frame {
   source_place early_return; /* the first that leaves it */
 } frame;
 
+/* The loop in blocks that is being translated. */
+typedef struct block_loop {
+  ir_inst *loop;
+  region *iteration; /* its shared arrays go before this */
+  int64_t shared_bytes;
+} block_loop;
+
 typedef struct translator {
   source_file *file;
   arena *scratch;
   ir_module *module;
   ir_builder builder;
   frame *frame;
+  block_loop *blocks;
   binding *bindings; /* the newest */
   int scope;
   int64_t pool_bytes;
@@ -124,7 +133,8 @@ void scope_bind(translator *self, source_place at, binding meaning);
 bool scope_declares(const translator *self, const symbol *name);
 /* The local name, or else the module's constant or field. */
 const binding *scope_find(translator *self, const expression *name);
-/* Fails unless `node` names a field. `user` says what needs one. */
+/* Fails unless `node` names a field; for the first, a shared array will do. `user` says what needs one. */
+const binding *scope_find_cells(translator *self, const expression *node, const char *user);
 const binding *scope_find_field(translator *self, const expression *node, const char *user);
 
 void region_open(translator *self, region *opened, region_kind kind, const symbol *label);
@@ -193,6 +203,16 @@ typedef struct place {
   ir_inst *computed_component; /* in place of `component`, where that is not known to be in range */
 } place;
 
+typedef enum access_kind { ACCESS_READ, ACCESS_WRITE, ACCESS_UPDATE } access_kind;
+
+typedef struct request {
+  access_kind kind;
+  ir_op combine;
+  ir_inst *operand;
+} request;
+
+/* `index` is NULL for a scalar local. */
+ir_inst *access_local(translator *self, ir_inst *local, ir_inst *index, request asked);
 place translate_place(translator *self, const expression *node);
 value place_read(translator *self, const place *from);
 /* `operation` is TOKEN_ASSIGN, or the operator of an update such as `+=`. */
@@ -238,6 +258,15 @@ void call_require_field(const translator *self, const expression *argument, cons
                         int axes);
 /* A kernel, or a func on its own in order to check it. */
 ir_function *translate_function(translator *self, declaration *function);
+
+/* ---- blocks.c: loops in blocks ---- */
+
+/* For the `bits` of the loop. */
+ir_word translate_block_sizes(translator *self, const statement *loop);
+void translate_shared(translator *self, const statement *node);
+ir_inst *access_shared(translator *self, const place *where, int component, request asked);
+value translate_barrier(translator *self, const expression *call, int op);
+value translate_block_counter(translator *self, const expression *call, int op);
 
 /* ---- sparse.c: builtins ---- */
 
