@@ -50,7 +50,7 @@ ifeq ($(SANITIZE),)
 CHECKS_cpu += tests/examples_test.sh tests/embedding_examples_test.sh tests/perf_test.sh tests/install_test.sh \
   tests/without_devices_test.sh $(filter-out $(call python_checks,cuda vulkan),$(wildcard tests/python/test_*.py))
 OF_KERNELS := $(call c_checks,random sparse_loops outcomes sparse bounds format fast_math device/values \
-  pointers random_embedding block_programs random_blocks) $(call python_checks,workloads cases sparse arrays algorithms embedding) \
+  pointers random_embedding block_programs random_blocks) $(call python_checks,workloads cases sparse arrays algorithms embedding blocks) \
   tests/embedding_examples_test.sh
 # The simulated driver takes minutes over these, so there they are left to test-long.
 LARGE := $(call c_checks,sums device/limits) $(call python_checks,linear math)

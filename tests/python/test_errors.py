@@ -158,10 +158,17 @@ IN_BODIES = [
     ("pair.a = n", SyntaxError, "Python's"),
     ("m = v.outer_product(v)\nm.transpose()[0, 1] = 0 #!", SyntaxError, "computed"),
     ("ti.atomic_add(n + 1, 1)", SyntaxError, "first argument"),
+    ("ti.simt.block.sync()", SyntaxError, "only inside an outermost `for`"),
+    ("ti.loop_config(serialize=True)\nfor i in x:\n    ti.simt.block.thread_idx() #!", SyntaxError, "serialised"),
+    ("for i in x:\n    s = ti.simt.block.SharedArray(n, int) #!", TypeError, "known only when the kernel runs"),
+    ("for i in x:\n    s = ti.simt.block.SharedArray((2, 0), int) #!", TypeError, "at least 1"),
+    ("for i in x:\n    if i < 2:\n        ti.simt.block.sync() #!", ti.TaichiCompilationError, "only some threads"),
+    ("for i in x:\n    s = ti.simt.block.SharedArray(20000, int) #!", ti.TaichiCompilationError, "only 48 KiB"),
+    ("ti.loop_config(block_dim=2048)\nfor i in x: #!\n    ti.simt.block.sync()", ti.TaichiCompilationError, "at most 1024"),
     # What is missing.
     ("a = ti.cast(n, ti.f16)", NotImplementedError, "Taichi's f16"),
     ("a = x.grad[0]", NotImplementedError, "automatic differentiation"),
-    ("ti.simt.block.sync()", NotImplementedError, "ti.simt"),
+    ("ti.simt.warp.sync(1)", NotImplementedError, "ti.simt.warp"),
 ]
 
 

@@ -4,7 +4,7 @@
 
 from typing import Any as _Any
 
-from . import _core, algorithms, math, types
+from . import _core, algorithms, math, simt, types
 from .arrays import MatrixNdarray, Ndarray, ScalarNdarray, VectorNdarray, ndarray
 from .colors import hex_to_rgb, rgb_to_hex
 from .compound import Struct, dataclass
@@ -119,6 +119,7 @@ from .ops import (
 )
 from .program import explain, flush, reset, stats, sync
 from .saving import Module
+from .simt.block import global_thread_idx
 from .snode import FieldsBuilder, SNode, axes, get_addr, root
 from .sparse import activate, append, deactivate, deactivate_all_snodes, is_active, length, rescale_index
 from .timing import timeit
@@ -140,7 +141,6 @@ _MISSING = {
     "meshes": "Mesh MeshInstance mesh_local mesh_patch_idx",
     "quantised types": "BitpackedFields",
     "argument packs": "ArgPack argpack",
-    "GPU thread functions": "simt global_thread_idx",
     "compute graphs and AOT modules": "aot graph DeviceCapability",
     "profiler": "profiler",
     "internals": "cfg lang experimental extension is_logging_effective set_logging_level",

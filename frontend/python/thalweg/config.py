@@ -38,6 +38,7 @@ _DEVICES = {cuda: "CUDA", vulkan: "Vulkan"}
 TRACE, DEBUG, INFO, WARN, ERROR, CRITICAL = "trace", "debug", "info", "warn", "error", "critical"
 
 _TAICHI_VERSION = (1, 7, 4)
+_STRATEGIES = (None, "interchange", "ifsplit", "ifhoist")  # in the order of tw_barrier_strategy
 
 # Options that tune Taichi's compiler or its memory, and change no result.
 _HINTS = frozenset(
@@ -131,6 +132,7 @@ def init(
     offline_cache_file_path: str | os.PathLike[str] | None = None,
     force_passes: bool = False,
     device: str | int | None = None,
+    barriers: str | None = None,
     **options: Any,
 ) -> None:
     """Starts a program, after finishing the last one and freeing its fields."""
@@ -141,6 +143,8 @@ def init(
         raise TaichiTypeError(f"default_fp must be ti.f32 or ti.f64, not {default_fp!r}")
     if default_ip not in (None, int, dtypes.i32, dtypes.i64):
         raise TaichiTypeError(f"default_ip must be ti.i32 or ti.i64, not {default_ip!r}")
+    if barriers not in _STRATEGIES:
+        raise TaichiTypeError(f"barriers must be one of {', '.join(map(repr, _STRATEGIES[1:]))}, not {barriers!r}")
     debug = bool(_setting("debug", debug, False))
     threads = operator.index(_setting("cpu_max_num_threads", cpu_max_num_threads, 0))
 
@@ -157,6 +161,7 @@ def init(
             force_passes=bool(force_passes),
             seed=operator.index(_setting("random_seed", random_seed, 0)),
             threads=threads,
+            barriers=_STRATEGIES.index(barriers),
             cache=None if offline_cache_file_path is None else os.fspath(offline_cache_file_path),
             **where,
         )

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import operator
+import linecache
+import re
 import weakref
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
@@ -111,13 +113,23 @@ class Kernel(_core.Launcher, Definition):
         finally:
             _core.count_translation(False)
 
+    def _refusal(self, message: str) -> TaichiCompilationError:
+        """What the library said of the translation, at the user's line where it names one."""
+        found = re.fullmatch(r"<.*?>:\d+:\d+: (?P<what>.*) \(from (?P<file>.*):(?P<line>\d+):\d+\)", message)
+        found = found or re.fullmatch(r"(?P<file>.*?):(?P<line>\d+):\d+: (?P<what>.*)", message)
+        line = linecache.getline(found["file"], int(found["line"])).strip() if found else ""
+        if not found or not line:
+            return self._mistake(f"its translation was refused: {message}")
+        place = f'File "{found["file"]}", line {found["line"]}, in {self._function.__name__}'
+        return TaichiSyntaxError(f"\n{place}:\n    {line}\n    {'^' * len(line)}\n{found['what']}")
+
     def _specialise(self, key: Hashable, specifics: dict[str, Any], objects: list[Any]) -> _Specialisation:
         running = program.running()
         translation = self._translate(specifics)
         try:
             loaded = running.load(translation.name, translation.text)
         except TaichiCompilationError as error:
-            raise self._mistake(f"its translation was refused: {error}") from None
+            raise self._refusal(str(error)) from None
         recipe = [
             (each.code, each.source) if isinstance(each.source, int) else each.source._handle
             for each in translation.parameters

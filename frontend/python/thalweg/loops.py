@@ -66,8 +66,11 @@ def loop_config(
     block_dim_adaptive: bool = True,
     bit_vectorize: bool = False,
 ) -> None:
-    """For the next loop. All but running it serially are hints, which the CPU does not need."""
-    current("ti.loop_config").serialises |= bool(serialize) or parallelize == 1
+    """For the next loop. `block_dim` counts only where that uses ti.simt.block, and the last two are hints."""
+    writer = current("ti.loop_config")
+    writer.serialises |= bool(serialize) or parallelize == 1
+    if block_dim is not None:
+        writer.block_dim = operator.index(block_dim)
 
 
 def hint(*fields: Any) -> None:

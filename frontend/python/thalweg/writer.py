@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, Union
 from .errors import TaichiSyntaxError
 
 _RESERVED = (
-    "and assert block break continue else false for if in inf leave let nan not or parallel return true var while"
+    "and assert barrier block break continue else false for if in inf leave let nan not or parallel return shared true var while"
 )
 _ESCAPES = {code: f"\\x{code:02x}" for code in range(32)} | {10: "\\n", 9: "\\t", 34: '\\"', 92: "\\\\"}
 
@@ -64,6 +64,14 @@ class Rules(NamedTuple):
     keeps_order: bool = False
 
 
+@dataclass
+class Blocks:
+    """Those that the outermost loop will run in, if its body turns out to need them."""
+
+    size: int
+    is_used: bool = False
+
+
 class Writer:
     def __init__(self, names: Names | None = None, name_field: Callable[[Any, str], str] | None = None) -> None:
         """With `name_field`, fields are the module's, under the names that it gives, and not parameters."""
@@ -76,6 +84,8 @@ class Writer:
         self.prints = False
         self.rules = Rules()
         self.serialises = False  # the next loop
+        self.block_dim: int | None = None  # of the next loop
+        self.blocks: Blocks | None = None
         self.position = ("", 0, 0)
         self._noted = self.position
         self._name_field = name_field

@@ -70,9 +70,22 @@ static bool augment(network *self, int start) {
   return false;
 }
 
+/* A wanted value that floats may be computed again, from its uniform roots too. */
+static void want_uniform_roots(arena *arena, outline *outline, const ir_block *all) {
+  bool *is_taken = NEW_ARRAY(arena, bool, outline->task->id_count);
+  for (int at = all->count - 1; at >= 0; at--) {
+    const ir_inst *inst = all->items[at];
+    origin *own = &outline->origins[inst->id];
+    if (!own->is_wanted && !is_taken[inst->id]) continue;
+    own->is_wanted |= !own->depth && !own->source;
+    for (int k = 0; own->depth && k < inst->arg_count; k++) is_taken[inst->args[k]->id] = true;
+  }
+}
+
 void choose_kept(arena *arena, outline *outline) {
   network self = {arena, .nodes = NEW_ARRAY(arena, struct node, 2 * outline->task->id_count)};
   ir_block all = ir_flatten(arena, &outline->loop->body);
+  want_uniform_roots(arena, outline, &all);
   EACH (inst, all)
     if (outline->origins[(*inst)->id].source) add_value(&self, outline, *inst);
   EACH (inst, all) {

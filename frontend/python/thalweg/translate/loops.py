@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+from contextlib import nullcontext
 from typing import Any
 
 from .. import matrix, scalar
@@ -14,6 +15,7 @@ from ..scalar import Expr
 from ..snode import SNode
 from ..storage import Cells
 from ..variables import declare
+from .blocks import in_blocks_if_needed
 from .expressions import bind_statically, condition, items_of
 from .frame import Frame, Jump, handles
 
@@ -44,8 +46,8 @@ def _bounds(pairs: list[tuple[Any, ...]]) -> tuple[str, list[Any]]:
     ), dtypes
 
 
-def _space_text(space: Any, hint: str) -> tuple[str, list[Any]]:
-    """What follows `in`, and the indices' types."""
+def _plain_space(space: Any) -> Any:
+    """A struct field or an SNode as a field or a ti.ndrange."""
     if isinstance(space, StructField):
         space = space._leaves()[0]
     if isinstance(space, SNode) and space._is_sparse():
@@ -56,6 +58,11 @@ def _space_text(space: Any, hint: str) -> tuple[str, list[Any]]:
             if space._field
             else _cells_of(space)
         )
+    return space
+
+
+def _space_text(space: Any, hint: str) -> tuple[str, list[Any]]:
+    """What follows `in`, and the indices' types."""
     if isinstance(space, ndrange):
         return _bounds(space.bounds)
     if not isinstance(space, Cells):
@@ -101,7 +108,7 @@ def _for(frame: Frame, node: ast.For) -> None:
         return
     writer = frame.writer
     kind = "serial" if writer.depth or writer.serialises else "parallel"
-    writer.serialises = False
+    block_dim, writer.block_dim, writer.serialises = writer.block_dim, None, False
     space, is_range = _space_of(frame, node.iter)
     is_grouped = isinstance(space, grouped)
     cells = space.space if is_grouped else space
@@ -109,7 +116,8 @@ def _for(frame: Frame, node: ast.For) -> None:
         raise TaichiSyntaxError(
             "a loop over a sparse field must be outermost, and cannot be serialised; loop over a range and ask ti.is_active"
         )
-    text, dtypes = _space_text(cells, getattr(node.iter, "id", "x"))
+    plain = _plain_space(cells)
+    text, dtypes = _space_text(plain, getattr(node.iter, "id", "x"))
     if len(targets) != (1 if is_grouped else len(dtypes)) and (dtypes or len(targets) > 1):
         raise TaichiSyntaxError(
             f"the loop has {len(dtypes)} axes, but {len(targets)} indices; ti.grouped gives them as one vector"
@@ -121,7 +129,9 @@ def _for(frame: Frame, node: ast.For) -> None:
     indices = [Expr(dtype, name) for dtype, name in zip(dtypes, names)]
     word = "parallel" if kind == "parallel" and (_is_sparse(cells) or not writer.rules.keeps_order) else "for"
     header = f"{word} {', '.join(names)} in {text if dtypes else '0..1'}"
-    with writer.braces(header), frame.scope() as scope, frame.loop(kind):
+    may_have_blocks = kind == "parallel" and not _is_sparse(cells)
+    blocks = in_blocks_if_needed(writer, block_dim, plain, text, names, dtypes) if may_have_blocks else nullcontext()
+    with writer.braces(header), blocks, frame.scope() as scope, frame.loop(kind):
         if not dtypes:
             values: list[Any] = [()]
         elif is_grouped:
