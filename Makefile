@@ -52,7 +52,7 @@ make gpu-kit     all that test-gpu needs, to carry to another machine and run th
 make test-long   thousands of random programs, and the slow Python tests
 make lint        format, clang-tidy, ruff, mypy, shellcheck and include order (FILES="a.c b.py" for some)
 make format      format the C and Python files in place (FILES too)
-make perf        the benchmarks (CASES="chain heat" for some, ARCH=cuda or vulkan for that back end)
+make perf        the benchmarks (CASES="chain heat blocks" for some, ARCH=cuda or vulkan for that back end)
 make install     into PREFIX (/usr/local), under DESTDIR
 make clean       remove the build folder
 

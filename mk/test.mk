@@ -47,7 +47,7 @@ CHECKS_cuda := $(ON_ANY_DEVICE) $(call c_checks,cuda/streams cuda/failures cuda/
 
 ifeq ($(SANITIZE),)
 # These run without sanitizers: libgomp, a user's program and Python have none, and on a device they see only the host.
-CHECKS_cpu += tests/examples_test.sh tests/embedding_examples_test.sh tests/perf_test.sh tests/install_test.sh \
+CHECKS_cpu += tests/examples_test.sh tests/embedding_examples_test.sh tests/perf_test.sh tests/pocl_test.sh tests/install_test.sh \
   tests/without_devices_test.sh $(filter-out $(call python_checks,cuda vulkan),$(wildcard tests/python/test_*.py))
 OF_KERNELS := $(call c_checks,random sparse_loops outcomes sparse bounds format fast_math device/values \
   pointers random_embedding block_programs random_blocks) $(call python_checks,workloads cases sparse arrays algorithms embedding blocks) \

@@ -1,4 +1,5 @@
 /* What the kernel language means. Every kernel here also goes through the printer and back. */
+#include "backends/common/files.h"
 #include "tests/support/language_run.h"
 
 /* What the bodies below may use. n is 1, a is 2, and each field argument counts up from 0 in memory. */
@@ -288,12 +289,14 @@ ARENA_TEST(a_file_means_the_same_however_it_is_saved) {
 
 ARENA_TEST(every_example_of_the_manual_parses_and_runs) {
   static const char opener[] = "```tw\n";
-  FILE *file = fopen("docs/language.md", "r");
-  if (!file) FAIL("docs/language.md is missing: run from the repository's root");
+  static const char *const pages[] = {"docs/language.md", "docs/blocks.md"};
   text manual = {.arena = arena};
-  char chunk[4096];
-  for (size_t length; (length = fread(chunk, 1, sizeof chunk, file));) text_append(&manual, chunk, length);
-  fclose(file);
+  for (int k = 0; k < COUNT_OF(pages); k++) {
+    char *page = file_read(pages[k], 1 << 20, &(size_t){0});
+    if (!page) FAIL("%s is missing: run from the repository's root", pages[k]);
+    text_add(&manual, page);
+    free(page);
+  }
   int count = 0;
   for (const char *next = strstr(text_string(&manual), opener); next; next = strstr(next, opener), count++) {
     next += strlen(opener);

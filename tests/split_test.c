@@ -195,6 +195,14 @@ ARENA_TEST(barriers_that_order_nothing_go) {
   assert_int_equal(barriers_left(arena, "for k in 0..n { a[i] += k; barrier }"), 0);
 }
 
+ARENA_TEST(a_flat_block_that_the_code_divides_runs_in_rows) {
+  const ir_module *module = language_parse(arena, "kernel k(x: i32[,], n: i32) { parallel i in 0..n block(256) {\n"
+                                                  "let t = i % 256; x[t // 16, t % 16] = t % 2 } }");
+  int row;
+  expose_counters(arena, module->kernels.items[0], &row);
+  assert_int_equal(row, 16);
+}
+
 static int values_saved(arena *arena, const char *uses) {
   const char *body = arena_printf(arena, "let x = a[i ^ 1]; let y = a[i ^ 2]; %s; a[i] = 0", uses);
   int count = 0;
@@ -294,6 +302,7 @@ int main(void) {
       cmocka_unit_test(the_strategy_is_checked),
       cmocka_unit_test(the_interpreter_tells_of_a_race_on_a_barrier),
       cmocka_unit_test(barriers_that_order_nothing_go),
+      cmocka_unit_test(a_flat_block_that_the_code_divides_runs_in_rows),
       cmocka_unit_test(a_minimum_cut_is_saved),
       cmocka_unit_test(each_strategy_has_its_shape),
       cmocka_unit_test(hoisting_stays_within_its_budget),

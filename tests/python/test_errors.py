@@ -164,7 +164,11 @@ IN_BODIES = [
     ("for i in x:\n    s = ti.simt.block.SharedArray((2, 0), int) #!", TypeError, "at least 1"),
     ("for i in x:\n    if i < 2:\n        ti.simt.block.sync() #!", ti.TaichiCompilationError, "only some threads"),
     ("for i in x:\n    s = ti.simt.block.SharedArray(20000, int) #!", ti.TaichiCompilationError, "only 48 KiB"),
-    ("ti.loop_config(block_dim=2048)\nfor i in x: #!\n    ti.simt.block.sync()", ti.TaichiCompilationError, "at most 1024"),
+    (
+        "ti.loop_config(block_dim=2048)\nfor i in x: #!\n    ti.simt.block.sync()",
+        ti.TaichiCompilationError,
+        "at most 1024",
+    ),
     # What is missing.
     ("a = ti.cast(n, ti.f16)", NotImplementedError, "Taichi's f16"),
     ("a = x.grad[0]", NotImplementedError, "automatic differentiation"),

@@ -184,8 +184,8 @@ static PyObject *context_describe(PyObject *object, PyObject *Py_UNUSED(none)) {
 /* ---- The type ---- */
 
 static PyObject *context_new(PyTypeObject *type, PyObject *args, PyObject *keywords) {
-  static char *names[] = {"error_for", "hear",    "warns", "sync",    "fast_math", "force_passes",
-                          "seed",      "threads", "cache", "backend", "device", "barriers", NULL};
+  static char *names[] = {"error_for", "hear",    "warns",  "sync",     "fast_math", "force_passes", "seed", "threads",
+                          "cache",     "backend", "device", "barriers", NULL};
   PyObject *error_for, *hear;
   int warns = 1, sync = 0, fast_math = 1, force_passes = 0, threads = 0, barriers = 0;
   unsigned long long seed = 0;
@@ -213,7 +213,8 @@ static PyObject *context_new(PyTypeObject *type, PyObject *args, PyObject *keywo
                         .patience_ms = PATIENCE_MS,
                         .sync = sync,
                         .fast_math = fast_math,
-                        .force_passes = force_passes, .barriers = (tw_barrier_strategy)barriers};
+                        .force_passes = force_passes,
+                        .barriers = (tw_barrier_strategy)barriers};
   if (!self->news || !self->borrowed || !succeeded(self, tw_context_create(&options, &self->context)) ||
       !succeeded(self, tw_context_options(self->context, &options))) {
     Py_DECREF(self);

@@ -10,9 +10,7 @@ from typing import Any, NamedTuple, Union
 
 from .errors import TaichiSyntaxError
 
-_RESERVED = (
-    "and assert barrier block break continue else false for if in inf leave let nan not or parallel return shared true var while"
-)
+_RESERVED = "and assert barrier block break continue else false for if in inf leave let nan not or parallel return shared true var while"
 _ESCAPES = {code: f"\\x{code:02x}" for code in range(32)} | {10: "\\n", 9: "\\t", 34: '\\"', 92: "\\\\"}
 
 # A nested list is a gap, for lines that are known only later.

@@ -14,6 +14,9 @@ typedef struct exposer {
   facts before, after; /* of the source, and of the copy */
   int learnt;          /* the ids of the copy that have facts */
   int *scratch;        /* by the id of a shared array: its parameter */
+  const int *rows;     /* by the id of a loop: the length of its last axis's rows; NULL for whole axes */
+  int *dividers;       /* likewise: the least constant by which the code divides that axis's threads evenly */
+  const ir_inst *loop; /* the source's */
   int row;
   bool has_exact_begins;
   ir_inst *indices[IR_MAX_BLOCK_AXES], *groups[IR_MAX_BLOCK_AXES], *threads[IR_MAX_BLOCK_AXES];
@@ -111,10 +114,19 @@ static int64_t common_unit(const linear *form, int64_t divisor) {
   return divisor;
 }
 
+static void note_divider(exposer *self, const linear *form, int64_t divisor) {
+  for (const struct linear_term *term = form->terms; term < form->terms + form->count; term++) {
+    if (term->atom->op != IR_THREAD || term->factor != 1 || 2 * term->atom->part + 2 != self->loop->arg_count) continue;
+    int *least = &self->dividers[self->loop->id];
+    if (divisor >= SHORTEST_ROW && divisor < *least && term->atom->bits % (ir_word)divisor == 0) *least = (int)divisor;
+  }
+}
+
 /* Gives NULL where the parts are no help. */
 static ir_inst *divide(exposer *self, const ir_inst *inst, int64_t divisor) {
   ir_builder *builder = &self->copier.builder;
   const fact *dividend = fact_of(&self->after, ir_mapped(&self->copier, inst->args[0]));
+  note_divider(self, &dividend->form, divisor);
   /* The copy's facts count the threads that the last block lacks, and the source's do not. A power of two divides what
    * a wrap takes off. */
   bool is_exact = dividend->exact || (self->has_exact_begins && fact_of(&self->before, inst->args[0])->exact);
@@ -154,22 +166,6 @@ static ir_inst *copy_pure(exposer *self, const ir_inst *inst) {
 
 /* ---- Loops ---- */
 
-/* The least constant by which the code divides the last axis's threads evenly. */
-static int choose_row(const exposer *self, const ir_inst *loop) {
-  int axis = loop->arg_count / 2 - 1, size = ir_threads_on(loop, axis), row = size;
-  ir_block all = ir_flatten(self->before.arena, &loop->body);
-  EACH (inst, all) {
-    int64_t divisor = divisor_of(*inst);
-    if (divisor < SHORTEST_ROW || divisor >= row || size % divisor) continue;
-    const linear *form = &fact_of(&self->before, (*inst)->args[0])->form;
-    for (const struct linear_term *term = form->terms; term < form->terms + form->count; term++)
-      if (ir_is_counter(term->atom) && term->atom->op != IR_GROUP && term->atom->target == loop &&
-          term->atom->part == axis && term->factor == 1)
-        row = (int)divisor;
-  }
-  return row;
-}
-
 static void start_axis(exposer *self, ir_inst *loop, int axis) {
   ir_builder *builder = &self->copier.builder;
   ir_inst *begin = loop->args[2 * axis], *group = self->groups[axis] = ir_block_counter(builder, IR_GROUP, loop, axis);
@@ -191,7 +187,9 @@ static void start_axis(exposer *self, ir_inst *loop, int axis) {
 static ir_inst *copy_loop(exposer *self, const ir_inst *loop) {
   ir_inst *copy = ir_copy_header(&self->copier, loop);
   ir_block *before = ir_enter(&self->copier.builder, &copy->body);
-  self->row = choose_row(self, loop);
+  self->loop = loop;
+  self->row = self->dividers[loop->id] =
+      self->rows ? self->rows[loop->id] : ir_threads_on(loop, loop->arg_count / 2 - 1);
   self->has_exact_begins = true;
   for (int axis = 0; axis < loop->arg_count / 2; axis++) start_axis(self, copy, axis);
   ir_rewrite_block(&self->copier, &loop->body);
@@ -227,11 +225,18 @@ static ir_inst *rewrite(ir_copier *copier, const ir_inst *inst) {
   return result;
 }
 
-ir_function *expose_counters(arena *arena, const ir_function *function, int *row) {
+static exposer expose_with(arena *arena, const ir_function *function, const int *rows) {
   exposer self = {ir_start_copy(arena, function, rewrite), facts_of(arena, function, NULL),
-                  .scratch = NEW_ARRAY(arena, int, function->id_count)};
+                  .scratch = NEW_ARRAY(arena, int, function->id_count), .rows = rows,
+                  .dividers = NEW_ARRAY(arena, int, function->id_count)};
   self.after = facts_of(arena, self.copier.builder.function, NULL);
   ir_rewrite_block(&self.copier, &function->body);
-  *row = self.row;
-  return self.copier.builder.function;
+  return self;
+}
+
+/* Only a first copy shows which divisions are of a thread's number. */
+ir_function *expose_counters(arena *arena, const ir_function *function, int *row) {
+  exposer second = expose_with(arena, function, expose_with(arena, function, NULL).dividers);
+  *row = second.row;
+  return second.copier.builder.function;
 }

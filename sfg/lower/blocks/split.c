@@ -8,7 +8,8 @@
 /* A block's scratch is on the stack of whichever thread runs it. */
 enum { MOST_SCRATCH_KIB = 1024 };
 
-static const tw_barrier_strategy DEFAULT_STRATEGY = TW_BARRIERS_IFHOIST;
+/* The three measure alike, and this one makes the least code. */
+static const tw_barrier_strategy DEFAULT_STRATEGY = TW_BARRIERS_INTERCHANGE;
 
 typedef struct request {
   outline outline;

@@ -18,7 +18,9 @@ def _blocks(name: str) -> Blocks:
     what = f"ti.simt.block.{name}"
     blocks = current(what).blocks
     if blocks is None:
-        raise TaichiSyntaxError(f"{what} can be used only inside an outermost `for` that is neither serialised nor over a sparse field")
+        raise TaichiSyntaxError(
+            f"{what} can be used only inside an outermost `for` that is neither serialised nor over a sparse field"
+        )
     blocks.is_used = True
     return blocks
 
@@ -31,7 +33,9 @@ class SharedArray(Cells):
         self.shape = tuple(map(operator.index, shape if isinstance(shape, (tuple, list)) else [shape]))
         if any(size < 1 for size in self.shape):
             raise TaichiTypeError(f"a shared array's sizes must be at least 1, not {self.shape}")
-        self.dtype, self._element = (dtype.dtype, dtype.get_shape()) if isinstance(dtype, MatrixType) else (cook(dtype), ())
+        self.dtype, self._element = (
+            (dtype.dtype, dtype.get_shape()) if isinstance(dtype, MatrixType) else (cook(dtype), ())
+        )
         writer = current()
         self._own = Parameter(writer.names.fresh("shared"), "", self)
         sizes = str(list(self.shape)) if self.shape else ""
