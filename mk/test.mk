@@ -65,7 +65,7 @@ endif
 # These start no thread, or none that runs a kernel.
 ifeq ($(SANITIZE),thread)
 CHECKS_cpu := $(filter-out $(call c_checks,facts graph language language_errors language_print layout meta offload outcomes plan \
-  random_passes),$(CHECKS_cpu))
+  random_passes split),$(CHECKS_cpu))
 endif
 
 $(if $(CUDA_FLAGS),,$(eval CHECKS_cuda :=)$(eval CHECKS_simulated :=))

@@ -7,8 +7,14 @@
 #include <time.h>
 
 enum { SECOND = 1000000000 };
+/* Kernels keep their arrays there, and some systems give a thread only 128 KiB. */
+enum { STACK_BYTES = 8 << 20 };
 
 int thread_start(pthread_t *thread, const char *name, void *(*work)(void *data), void *data) {
+  pthread_attr_t attributes;
+  int error = pthread_attr_init(&attributes);
+  if (error) return error;
+  pthread_attr_setstacksize(&attributes, STACK_BYTES);
   sigset_t blocked, before;
   sigfillset(&blocked);
   /* These belong to the thread that causes them, and blocking them would bypass the program's handlers. */
@@ -18,7 +24,8 @@ int thread_start(pthread_t *thread, const char *name, void *(*work)(void *data),
   sigdelset(&blocked, SIGILL);
   pthread_sigmask(SIG_SETMASK, &blocked, &before);
   uint64_t mode = enter_default_float_mode();
-  int error = pthread_create(thread, NULL, work, data);
+  error = pthread_create(thread, &attributes, work, data);
+  pthread_attr_destroy(&attributes);
   restore_float_mode(mode);
   pthread_sigmask(SIG_SETMASK, &before, NULL);
   if (!error) pthread_setname_np(*thread, name);

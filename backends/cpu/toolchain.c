@@ -30,6 +30,7 @@ static const char *const flags[] = {
     "-pipe",
     "-w",
     /* The language's arithmetic: integers wrap, and floats are rewritten only in the IR. */
+    "-fstack-clash-protection", /* a frame that is too large must not reach past the stack's end */
     "-fwrapv",
     "-fno-strict-aliasing",
     "-ffp-contract=off",

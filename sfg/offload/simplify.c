@@ -27,6 +27,7 @@ typedef struct simplifier {
   int first_private; /* the copy's locals with lower ids are shared by a parallel loop's iterations */
   bool is_in_loop;   /* a parallel one */
   int_vector common; /* the places of the locals that other threads may write */
+  bool *is_looped;   /* by place: some loop that has begun writes it */
   bool unreachable;  /* the rest of the block being copied */
   VECTOR(available) at_hand; /* a stack, cut back at each block's end */
   int *buckets, bucket_count;
@@ -182,7 +183,7 @@ static void forget_all_fields(simplifier *self) {
 static void forget_unnamed(simplifier *self, const ir_inst *inst) {
   if (inst->op == IR_DEACTIVATE || inst->op == IR_CALL || inst->op == IR_BARRIER) forget_all_fields(self);
   if (inst->op == IR_BARRIER)
-    EACH (place, self->common) self->versions[*place]++;
+    EACH (place, self->common) self->versions[*place] += self->is_looped[*place];
 }
 
 /* Fields with the same cells share one. */
@@ -211,8 +212,11 @@ static ir_inst *on_structure(simplifier *self, const ir_inst *source) {
 static void forget_written(simplifier *self, const ir_block *block) {
   EACH (each, *block) {
     const ir_inst *inst = *each;
-    if ((ir_is_field_access(inst) || ir_is_local_access(inst)) && ir_writes(inst))
-      self->versions[place_of(&self->places, inst)]++;
+    if ((ir_is_field_access(inst) || ir_is_local_access(inst)) && ir_writes(inst)) {
+      int place = place_of(&self->places, inst);
+      self->versions[place]++;
+      self->is_looped[place] = true;
+    }
     forget_unnamed(self, inst);
     forget_written(self, &inst->body);
     forget_written(self, &inst->other);
@@ -361,6 +365,7 @@ static ir_function *simplify_once(arena *arena, const ir_function *function, boo
   self.facts = facts_of(arena, copy, NULL);
   self.versions = NEW_ARRAY(arena, int, self.places.count + function->params.count);
   self.locals = NEW_ARRAY(arena, ir_inst *, self.places.count);
+  self.is_looped = NEW_ARRAY(arena, bool, self.places.count);
   self.is_left = NEW_ARRAY(arena, bool, function->id_count);
   self.bucket_count = function->id_count + 1;
   self.buckets = NEW_ARRAY(arena, int, self.bucket_count);

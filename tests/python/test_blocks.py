@@ -126,3 +126,53 @@ def test_one_thread_still_runs_blocks_and_block_dim_alone_is_a_hint(start):
     assert x.to_numpy().tolist() == [3, 2, 1, 0]
     with pytest.raises(TypeError, match="'ifhoist', not 'hoist'"):
         start(barriers="hoist")
+
+
+def test_what_is_the_same_across_a_block_may_decide_a_barrier(mode):
+    flags, out = ti.field(int, 8), ti.field(int, (4, 64))
+    flags.from_numpy(np.arange(8, dtype=np.int32) % 2)
+
+    @ti.func
+    def mirror(row, column, flag, size: ti.template()):
+        s = block.SharedArray(size, int)
+        s[block.thread_idx()] = column
+        if flag:
+            block.sync()
+            out[row, column] = s[size - 1 - block.thread_idx()]
+
+    @ti.kernel
+    def run(a: int):
+        start, size = a // 2, 16
+        ti.loop_config(block_dim=16)
+        for i in range(start, start + 32):
+            mirror(0, i, flags[(i - start) // size], 16)
+        ti.loop_config(block_dim=16)
+        for i, j in ti.ndrange((1, 3), 48):
+            mirror(i, j, flags[j // 16], 16)
+        ti.loop_config(block_dim=12)
+        for i in range(start, start + 24):
+            mirror(3, i, flags[block.block_idx()], 12)
+
+    run(6)
+    expected = np.zeros((4, 64), int)
+    expected[0, 19:35], expected[1:3, 16:32], expected[3, 15:27] = (
+        range(34, 18, -1),
+        range(31, 15, -1),
+        range(26, 14, -1),
+    )
+    assert np.array_equal(out.to_numpy(), expected)
+
+
+def test_a_fault_has_the_shared_array_by_its_name(start):
+    start(debug=True)
+    x = ti.field(int, 9)
+
+    @ti.kernel
+    def run():
+        for i in range(9):
+            tile = block.SharedArray(8, int)
+            x[i] = tile[i]
+
+    with pytest.raises(ti.TaichiAssertionError, match=r"tile\[8\] is out of range"):
+        run()
+        ti.sync()

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import operator
 import linecache
+import operator
 import re
 import weakref
 from collections.abc import Callable, Hashable

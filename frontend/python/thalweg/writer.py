@@ -84,6 +84,7 @@ class Writer:
         self.serialises = False  # the next loop
         self.block_dim: int | None = None  # of the next loop
         self.blocks: Blocks | None = None
+        self.target = ""  # the name that the last assignment to begin gives its value
         self.position = ("", 0, 0)
         self._noted = self.position
         self._name_field = name_field

@@ -78,6 +78,8 @@ static int64_t divisor_of(const ir_inst *inst) {
   return ir_is_division(inst) ? (int64_t)number : 0;
 }
 
+static bool is_remainder(const ir_inst *division) { return division->op == IR_MOD || division->op == IR_AND; }
+
 /* A value as `unit * whole + rest`. */
 typedef struct parts {
   linear whole, rest;
@@ -131,7 +133,7 @@ static ir_inst *divide(exposer *self, const ir_inst *inst, int64_t divisor) {
    * a wrap takes off. */
   bool is_exact = dividend->exact || (self->has_exact_begins && fact_of(&self->before, inst->args[0])->exact);
   if (!is_exact && divisor & (divisor - 1)) return NULL;
-  ir_op op = inst->op == IR_MOD || inst->op == IR_AND ? IR_MOD : IR_FLOORDIV;
+  ir_op op = is_remainder(inst) ? IR_MOD : IR_FLOORDIV;
   parts by_divisor = take_apart(self, &dividend->form, divisor);
   if (by_divisor.is_below && op == IR_MOD) return emit_form(builder, inst->type, &by_divisor.rest);
   if (by_divisor.is_below && is_exact) return emit_form(builder, inst->type, &by_divisor.whole);
@@ -149,9 +151,19 @@ static ir_inst *divide(exposer *self, const ir_inst *inst, int64_t divisor) {
   return op == IR_MOD ? part : ir_binary(builder, IR_ADD, emit_form(builder, inst->type, &by_divisor.whole), part);
 }
 
+/* `x % (n * d) // d` is `x // d % n`, whose division may lose the threads. */
+static ir_inst *divide_remainder(exposer *self, const ir_inst *inst, int64_t divisor) {
+  const ir_inst *remainder = inst->args[0];
+  int64_t modulus = is_remainder(remainder) ? divisor_of(remainder) : 0;
+  if (is_remainder(inst) || !modulus || modulus % divisor) return NULL;
+  ir_inst *part = divide(self, &(ir_inst){IR_FLOORDIV, inst->type, .args = remainder->args}, divisor);
+  return part ? ir_with_constant(&self->copier.builder, IR_MOD, part, (ir_word)(modulus / divisor)) : NULL;
+}
+
 static ir_inst *copy_pure(exposer *self, const ir_inst *inst) {
   int64_t divisor = divisor_of(inst);
   ir_inst *result = divisor > 1 ? divide(self, inst, divisor) : NULL;
+  if (!result && divisor > 1) result = divide_remainder(self, inst, divisor);
   if (result) return result;
   result = ir_copy(&self->copier, inst);
   if ((inst->op != IR_ADD && inst->op != IR_SUB) || !ir_is_integer(inst->type)) return result;

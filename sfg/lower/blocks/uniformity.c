@@ -64,7 +64,8 @@ void check_barriers(arena *arena, const ir_function *function) {
     const ir_inst *inst = *each, *barrier = collective[inst->id];
     if (!barrier || !has_varying_operand(varies, inst)) continue;
     ir_refuse(arena, TW_ERROR_SOURCE, barrier->position,
-              "only some threads of a block may reach this barrier, since %s on line %d may differ between them",
+              "only some threads of a block may reach this barrier, since %s on line %d may differ between them; "
+              "docs/blocks.md lists what is known not to",
               inst->op == IR_FOR ? "the loop's range" : "the condition", inst->position->line);
   }
 }

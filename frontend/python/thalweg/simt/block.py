@@ -6,7 +6,7 @@ import operator
 from typing import Any
 
 from .. import matrix, ops, scalar, variables
-from ..compound import MatrixType
+from ..compound import MatrixType, StructType
 from ..dtypes import cook, i32
 from ..errors import TaichiSyntaxError, TaichiTypeError
 from ..scalar import Expr
@@ -33,11 +33,13 @@ class SharedArray(Cells):
         self.shape = tuple(map(operator.index, shape if isinstance(shape, (tuple, list)) else [shape]))
         if any(size < 1 for size in self.shape):
             raise TaichiTypeError(f"a shared array's sizes must be at least 1, not {self.shape}")
+        if isinstance(dtype, StructType):
+            raise TaichiTypeError("a shared array holds scalars, vectors or matrices; make one for each member")
         self.dtype, self._element = (
             (dtype.dtype, dtype.get_shape()) if isinstance(dtype, MatrixType) else (cook(dtype), ())
         )
         writer = current()
-        self._own = Parameter(writer.names.fresh("shared"), "", self)
+        self._own = Parameter(writer.names.fresh(writer.target or "shared"), "", self)
         sizes = str(list(self.shape)) if self.shape else ""
         writer.emit(f"shared {self._own.name}: {matrix.type_text(self.dtype.stored, self._element)}{sizes}")
 
@@ -59,6 +61,11 @@ mem_sync = sync
 def thread_idx() -> Expr:
     _blocks("thread_idx")
     return scalar.let(i32, "thread_index()")
+
+
+def block_idx() -> Expr:
+    _blocks("block_idx")
+    return scalar.let(i32, "i32(block_index())")
 
 
 def global_thread_idx() -> Expr:

@@ -12,6 +12,7 @@ from ..errors import TaichiSyntaxError, TaichiTypeError, UnsupportedError, lacks
 from ..fields import Field, StructField
 from ..loops import grouped, ndrange
 from ..scalar import Expr
+from ..simt.block import SharedArray
 from ..snode import SNode
 from ..storage import Cells
 from ..variables import declare
@@ -65,7 +66,7 @@ def _space_text(space: Any, hint: str) -> tuple[str, list[Any]]:
     """What follows `in`, and the indices' types."""
     if isinstance(space, ndrange):
         return _bounds(space.bounds)
-    if not isinstance(space, Cells):
+    if not isinstance(space, Cells) or isinstance(space, SharedArray):
         raise TaichiTypeError(
             f"a kernel's `for` takes range, ti.ndrange, a field or an array, not {scalar.describe(space)}; to unroll it, use ti.static"
         )

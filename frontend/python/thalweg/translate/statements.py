@@ -43,6 +43,7 @@ def _store(frame: Frame, target: ast.expr, value: Any) -> None:
 
 @handles(ast.Assign)
 def _assign(frame: Frame, node: ast.Assign) -> None:
+    frame.writer.target = getattr(node.targets[0], "id", "")
     value = frame.value(node.value)
     for target in node.targets:
         if not frame.is_static(node.value):
