@@ -1,8 +1,8 @@
 /* The one table of functions and capabilities that a back end fills, and what the runtime hands it.
  *
  * The runtime calls a back end from one thread at a time, except that `compile` and `submit` may come from its compile
- * thread meanwhile, and `submit`, `is_reached` and a watched `wait` from its host tasks' threads. Submits never overlap
- * each other, nor do compiles. */
+ * thread meanwhile, and `submit`, `is_reached` and `wait` from the threads of host tasks and programs. Submits never
+ * overlap each other, nor do compiles. */
 #ifndef BACKENDS_BACKEND_H
 #define BACKENDS_BACKEND_H
 
@@ -88,7 +88,7 @@ typedef struct goal {
   const buffer *buffer;
   bool writes;
   int64_t deadline; /* on the monotonic clock, in nanoseconds; 0 for none */
-  bool is_watched;  /* of a run: the waiter is not the host, and does none of the work */
+  bool is_watched;  /* the waiter does none of the work; only one at a time may do any */
 } goal;
 
 /* Takes prints and faults, from any thread. `field` is the one that the site names, or NULL. */

@@ -44,9 +44,10 @@ typedef enum tw_status {
   TW_ERROR_RANGE = 7,   /* an index was out of range: the read gave zero, or the write was dropped */
   TW_ERROR_DIVISION = 8,
   TW_ERROR_ASSERT = 9,
-  TW_ERROR_TIMEOUT = 10,  /* the call ran out of `patience_ms`, and may be made again */
-  TW_ERROR_FULL = 11,     /* a sparse field's pool or list was full: the write was dropped */
-  TW_ERROR_HOST_TASK = 12 /* a host task's function said that it failed */
+  TW_ERROR_TIMEOUT = 10,   /* the call ran out of `patience_ms`, and may be made again */
+  TW_ERROR_FULL = 11,      /* a sparse field's pool or list was full: the write was dropped */
+  TW_ERROR_HOST_TASK = 12, /* a host task's function said that it failed */
+  TW_ERROR_CANCELLED = 13  /* only from tw_future_get: the program was stopped */
 } tw_status;
 
 /* The message of the calling thread's last failed call. Valid until its next one; never NULL. */
@@ -284,9 +285,27 @@ TW_DEFINE_ARG(field, tw_field *, TW_ARG_FIELD, TW_U64, field)
 TW_DEFINE_ARG(mapped, const void *, TW_ARG_MAPPED, TW_U64, mapped) /* the host's address in a mapped block, or NULL */
 #undef TW_DEFINE_ARG
 
+typedef struct tw_parameter {
+  const char *name;
+  tw_arg_kind kind;
+  tw_type type;
+} tw_parameter;
+
+/* What a kernel or a program takes and gives. Start from `tw_kernel_info info = {.size = sizeof info};`. */
+typedef struct tw_kernel_info {
+  size_t size;
+  bool is_program;
+  int32_t parameter_count;
+  const tw_parameter *parameters; /* the module owns them */
+  tw_type result_type;
+  int32_t result_components; /* 0 for no result */
+} tw_kernel_info;
+
+TW_API tw_status tw_kernel_describe(const tw_kernel *kernel, tw_kernel_info *info);
+
 /* Checks and copies the arguments, queues the launch and returns. It blocks only when the kernel prints, in sync
  * mode, or while too much work is in flight; it reports no faults. With a non-NULL `future` it also gives a future
- * for the launch's end and result, which the context owns until tw_future_destroy. */
+ * for the launch's end and result, which the context owns until tw_future_destroy. A program is flushed at once. */
 TW_API tw_status tw_launch_async(tw_kernel *kernel, const tw_arg *args, size_t count, tw_future **future);
 
 /* Starts all queued launches, without waiting for them or for their compiles. */
@@ -303,6 +322,12 @@ TW_API tw_status tw_future_poll(tw_future *future, bool *ready);
 
 /* Does not wait, and does not cancel the launch. Accepts NULL. */
 TW_API void tw_future_destroy(tw_future *future);
+
+/* These stop programs at the next trip of a loop, or before they start: one, or all that have been launched. What they
+ * have launched still runs, and their futures give TW_ERROR_CANCELLED. A kernel is never stopped. Neither call takes a
+ * lock, so a signal handler or a host task may make it. Both accept NULL. */
+TW_API void tw_future_cancel(tw_future *future);
+TW_API void tw_cancel(tw_context *context);
 
 /* ---- Mapped memory, by OpenMP's rules ---- */
 
@@ -373,6 +398,10 @@ typedef const char *tw_host_function(void *user, const tw_view *views);
 TW_API tw_status tw_host_task(tw_context *context, const char *name, tw_host_function *function, void *user,
                               const tw_region *regions, size_t count);
 
+/* Gives a `host` of the module its function, for later launches of the programs that call it. There is a view for each
+ * parameter, a scalar too. `user` must last until those programs have ended. */
+TW_API tw_status tw_module_bind(tw_module *module, const char *name, tw_host_function *function, void *user);
+
 /* ---- Other libraries' memory and streams ---- */
 
 enum { TW_DEVICE_CPU = 1, TW_DEVICE_CUDA = 2, TW_DEVICE_CUDA_HOST = 3 };
@@ -423,7 +452,8 @@ typedef enum tw_format { TW_FORMAT_TEXT = 0, TW_FORMAT_DOT = 1, TW_FORMAT_JSON =
  * did not fuse, and the plan. Runs nothing. The caller frees the text with tw_text_free. */
 TW_API tw_status tw_explain(tw_context *context, tw_format format, char **text);
 
-/* As tw_explain, for the launches of the module's program `program`. NULL means `main`, or else the only program, or
+/* As tw_explain, for the first window of the module's program `program`, after a listing of its queues and waits. Its
+ * scalar arguments count as 0, and its fields are stand-ins. NULL means `main`, or else the only program, or
  * else each kernel once over stand-in fields, where parameters of one name share a field. */
 TW_API tw_status tw_module_explain(tw_module *module, const char *program, tw_format format, char **text);
 

@@ -19,6 +19,15 @@ batch_list batches_pop(batch_list *list) {
   return (batch_list){first, first, 1};
 }
 
+batch *batches_remove(batch_list *list, batch *member) {
+  batch *before = NULL;
+  for (batch *each = list->first; each != member; each = each->next) before = each;
+  *(before ? &before->next : &list->first) = member->next;
+  if (list->last == member) list->last = before;
+  list->count--;
+  return member;
+}
+
 static void count(tw_context *context, const batch *batch, int sign) {
   const plan *plan = batch->plan;
   tw_stats *stats = &context->stats;
@@ -78,7 +87,7 @@ static tw_status create(tw_context *context, span span, uint64_t first_ticket, p
   /* A field begins with its buffer. */
   number_fields(context, span, (tw_field **)(void *)room);
   run run = {&plan->itinerary, copy.words, (buffer **)(void *)room, memset(room + buffer_bytes, 0, plan->state_size)};
-  *self = (batch){run, plan, copy, first_ticket};
+  *self = (batch){run, plan, copy, first_ticket, context->turns.runner};
   tw_status status =
       is_on_device(context) ? with_scratch(reserve, &(reservation){context->backend, &self->run}) : TW_OK;
   if (status != TW_OK) {

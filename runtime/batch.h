@@ -9,9 +9,10 @@ typedef struct batch {
   plan *plan;
   span span;
   uint64_t first_ticket;
-  bool was_compiled; /* the compile thread has tried its code */
-  bool is_unsound;   /* it may count on a list that a launch which did not run was to build */
-  int watchers;      /* host tasks that wait for its run, which must stay meanwhile */
+  struct runner *owner; /* the program that launched it, which alone frees it; or NULL for the host */
+  bool was_compiled;    /* the compile thread has tried its code */
+  bool is_unsound;      /* it may count on a list that a launch which did not run was to build */
+  int watchers;         /* host tasks that wait for its run, which must stay meanwhile */
   struct batch *next;
 } batch;
 
@@ -34,6 +35,8 @@ void batch_discard(tw_context *context, batch *batch);
 
 /* Moves `rest` to the end of `list`. */
 void batches_append(batch_list *list, batch_list rest);
+/* Takes one out, from anywhere. */
+batch *batches_remove(batch_list *list, batch *member);
 /* Takes off the first, as a list of one. */
 batch_list batches_pop(batch_list *list);
 

@@ -17,6 +17,8 @@ tw_status tw_context_create(const tw_options *options, tw_context **context) {
   tw_context *self = aligned_alloc(_Alignof(tw_context), sizeof *self);
   if (!self) return out_of_memory();
   *self = (tw_context){PTHREAD_MUTEX_INITIALIZER};
+  self->turns = (turns){.lock = PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER};
+  self->window.seed = hash_step(1, settled.seed);
   queue_init(&self->queue);
   reports_init(&self->reports, settled.warn);
   char message[MESSAGE_SIZE];

@@ -1,4 +1,5 @@
-/* A context, and the host's waits. One lock covers every call on it, waits included. */
+/* A context, and the host's waits. One lock covers every call on it, waits included; a program's thread does
+ * without it, and takes turns. */
 #ifndef RUNTIME_CONTEXT_H
 #define RUNTIME_CONTEXT_H
 
@@ -7,6 +8,7 @@
 #include "runtime/holds/crew.h"
 #include "runtime/mapping/table.h"
 #include "runtime/plan_cache.h"
+#include "runtime/programs/turns.h"
 #include "runtime/queue.h"
 #include "runtime/reports.h"
 #include "runtime/sharing.h"
@@ -33,6 +35,8 @@ struct tw_context {
   VECTOR(tw_field *) shared;
   uint64_t shared_ticket; /* their other users have had them back after this one */
   bool has_used_shared;   /* in this call */
+  _Atomic uint64_t cancellations;
+  turns turns;
   holds holds;
   queue queue;
   crew crew;
@@ -41,6 +45,7 @@ struct tw_context {
 
 static inline void context_lock(tw_context *context) {
   pthread_mutex_lock(&context->lock);
+  if (context->turns.are_taken) turn_take(context, NULL);
   context->deadline = 0;
   context->float_mode = enter_default_float_mode();
 }
@@ -63,6 +68,7 @@ static inline bool is_own_task(const tw_context *context) {
 static inline void context_unlock(tw_context *context) {
   if (context->has_used_shared) share_after(context);
   restore_float_mode(context->float_mode);
+  if (context->turns.are_taken) turns_leave(context);
   pthread_mutex_unlock(&context->lock);
 }
 
@@ -73,6 +79,11 @@ static inline void note_use(tw_field *whole, uint64_t ticket, bool writes) {
   whole->used_at = ticket;
   if (writes) whole->written_at = ticket;
   if (whole->sharers) share_before(whole->context);
+}
+
+/* Likewise for a field that may be a device's copy. */
+static inline void note_loan(tw_field *field, bool writes) {
+  if (field->loan) field->loan = writes ? LOAN_CHANGED : max64(field->loan, LOAN_AWAY);
 }
 
 /* The rest of the call takes as long as it takes. */
@@ -88,7 +99,9 @@ static inline void drop_deadline(tw_context *context) { context->deadline = INT6
 tw_status settle_options(tw_options *options, const backend_table **table);
 tile_limits tile_limits_of(const tw_context *context);
 
-/* launch.c: queues a kernel of the library's own, which is not counted as a launch. */
+/* launch.c. The first queues a launch whose words are the window's next. The second queues a kernel of the library's
+ * own, which is not counted. */
+void push_launch(tw_context *context, variant *variant, tw_field *future, bool is_counted);
 tw_status queue_own_kernel(tw_kernel *kernel, const tw_arg *args);
 
 /* waits.c. These fail only for want of memory, of patience or of a device, and leave faults to end_wait. */

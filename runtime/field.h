@@ -30,10 +30,11 @@ struct tw_field {
   int sharers;
   struct claim *claims; /* of holds; the newest first */
   bool is_apart, is_staging;
-  tw_access reduction; /* of a staging field that is to be combined into another; else 0 */
-  box stands_for;      /* of a staging field: the cells of the other field, if it has axes */
-  bool is_void;        /* of a future's cell: its launch did not run */
-  struct block *block; /* shared by the dense fields of one tree, or by its sparse ones */
+  tw_access reduction;       /* of a staging field that is to be combined into another; else 0 */
+  box stands_for;            /* of a staging field: the cells of the other field, if it has axes */
+  tw_status outcome;         /* of a future's cell: why its launch did not run to its end */
+  _Atomic bool is_cancelled; /* likewise */
+  struct block *block;       /* shared by the dense fields of one tree, or by its sparse ones */
   /* What is numbered, has tickets and is waited for: the field itself, or one that stands for all of a sparse tree or a
    * mapped block. */
   tw_field *whole;

@@ -13,10 +13,9 @@ static size_t result_bytes(const ir_layout *layout) {
 tw_status future_create(const tw_kernel *kernel, tw_field **cell) {
   static const ir_snode place = {IR_SNODE_PLACE, .name = "result"};
   ir_placement placement = {&place, {IR_U8, 1, .component_stride = 1}};
-  if (!kernel->program && kernel->result_word >= 0) {
-    const ir_param *result = &kernel->function->params.items[kernel->result_word];
-    placement.layout.type = result->type;
-    placement.layout.span = placement.layout.components = result->components;
+  if (kernel->info.result_components) {
+    placement.layout.type = (ir_type)kernel->info.result_type;
+    placement.layout.span = placement.layout.components = kernel->info.result_components;
   }
   ir_tree tree = {(int64_t)result_bytes(&placement.layout), {&placement, 1, 1}};
   return fields_create(kernel->module->context, &tree, (home){.is_staging = true}, cell);
@@ -31,12 +30,14 @@ tw_status tw_future_get(tw_future *future, void *result, size_t bytes) {
   if (bytes) REFUSE_NULL(result);
   ENTER(cell->context);
   tw_status status = finish_with_field(cell, false);
+  tw_status outcome = status == TW_OK ? cell->outcome : TW_OK;
   if (status == TW_OK && bytes) memcpy(result, cell->buffer.view, bytes);
-  bool is_void = cell->is_void;
   status = end_wait(cell->context, status);
-  if (status == TW_OK && is_void)
-    return refuse(TW_ERROR_COMPILE, "the launch did not run, as it could not be compiled");
-  return status;
+  if (status != TW_OK || outcome == TW_OK) return status;
+  return refuse(outcome, outcome == TW_ERROR_COMPILE ? "the launch did not run, as it could not be compiled"
+                         : outcome == TW_ERROR_CANCELLED
+                             ? "the program was cancelled"
+                             : "the program stopped at a fault, which an earlier wait has reported");
 }
 
 tw_status tw_future_poll(tw_future *future, bool *ready) {
@@ -53,6 +54,10 @@ tw_status tw_future_poll(tw_future *future, bool *ready) {
            context->backend->table->is_reached(context->backend, (goal){NULL, &cell->buffer, false});
   context_unlock(context);
   return TW_OK;
+}
+
+void tw_future_cancel(tw_future *future) {
+  if (future) future->cell.is_cancelled = true;
 }
 
 void tw_future_destroy(tw_future *future) {

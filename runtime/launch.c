@@ -2,7 +2,10 @@
 #include "runtime/context.h"
 #include "runtime/future.h"
 #include "runtime/mapping/pointers.h"
+#include "runtime/programs/performance.h"
 #include "runtime/staging.h"
+
+#include <stdlib.h>
 
 /* ---- Arguments ---- */
 
@@ -53,7 +56,7 @@ static bool suits(const tw_context *context, const ir_param *param, const tw_arg
 }
 
 static tw_status take_arguments(const tw_kernel *kernel, const tw_arg *args, ir_word *words) {
-  for (int k = 0; k < kernel->argument_count; k++) {
+  for (int k = 0; k < kernel->info.parameter_count; k++) {
     const ir_param *param = &kernel->function->params.items[k];
     if (!suits(kernel->module->context, param, &args[k])) return refuse_argument(kernel, k, &args[k]);
     words[k] = param->is_field         ? (uintptr_t)args[k].as.field
@@ -66,43 +69,46 @@ static tw_status take_arguments(const tw_kernel *kernel, const tw_arg *args, ir_
 
 /* ---- Queueing ---- */
 
-/* Its words are the window's next. */
-static void push(tw_context *context, variant *variant, tw_field *future, future_use use) {
+void push_launch(tw_context *context, variant *variant, tw_field *future, bool is_counted) {
   const tw_kernel *kernel = variant->kernel;
   ir_word *words = window_next_words(&context->window);
   if (kernel->seed_word >= 0)
-    words[kernel->seed_word] = hash_step(hash_step(1, context->options.seed), context->stats.launches);
-  context->stats.launches++;
-  context->stats.tasks_offloaded += (uint64_t)variant->offloaded_count;
+    words[kernel->seed_word] = window_next_seed(&context->window);
+  else
+    context->window.draws += is_counted;
+  context->stats.launches += is_counted;
+  context->stats.tasks_offloaded += is_counted ? (uint64_t)variant->offloaded_count : 0;
   variant_observe(variant, words);
-  window_push(context, (launch){&kernel->form, variant, future, future ? use : FUTURE_NONE});
+  future_use use = !future ? FUTURE_NONE : kernel->result_word >= 0 ? FUTURE_OF_RESULT : FUTURE_OF_END;
+  window_push(context, (launch){&kernel->form, variant, future, use});
+}
+
+/* Leaves the words as the window's next. */
+static tw_status spell(tw_kernel *kernel, const tw_arg *args, variant **variant) {
+  window *window = &kernel->module->context->window;
+  tw_status status = window_reserve(kernel->module->context, 1, kernel->form.word_count);
+  if (status == TW_OK) status = take_arguments(kernel, args, window_next_words(window));
+  return status == TW_OK ? variant_for(kernel, window_next_words(window), variant) : status;
 }
 
 /* A launch that prints gets a future even if none is asked for, since it is waited for. */
 static tw_status queue_kernel(tw_kernel *kernel, const tw_arg *args, bool *prints, bool with_future,
                               tw_field **future) {
-  tw_context *context = kernel->module->context;
   /* Making a future may flush, so it comes before the words. */
   tw_status status = with_future ? future_create(kernel, future) : TW_OK;
-  if (status == TW_OK) status = window_reserve(context, 1, kernel->form.word_count);
-  if (status != TW_OK) return status;
-  ir_word *words = window_next_words(&context->window);
   variant *variant;
-  status = take_arguments(kernel, args, words);
-  if (status == TW_OK) status = variant_for(kernel, words, &variant);
+  if (status == TW_OK) status = spell(kernel, args, &variant);
   if (status != TW_OK) return status;
   *prints = variant->prints;
   if (*prints && !with_future) return queue_kernel(kernel, args, prints, true, future);
-  push(context, variant, *future, kernel->result_word >= 0 ? FUTURE_OF_RESULT : FUTURE_OF_END);
+  push_launch(kernel->module->context, variant, *future, true);
   return TW_OK;
 }
 
 tw_status queue_own_kernel(tw_kernel *kernel, const tw_arg *args) {
-  tw_stats *stats = &kernel->module->context->stats;
-  uint64_t launches = stats->launches, tasks = stats->tasks_offloaded;
-  tw_status status = queue_kernel(kernel, args, &(bool){false}, false, &(tw_field *){NULL});
-  stats->launches = launches;
-  stats->tasks_offloaded = tasks;
+  variant *variant;
+  tw_status status = spell(kernel, args, &variant);
+  if (status == TW_OK) push_launch(kernel->module->context, variant, NULL, false);
   return status;
 }
 
@@ -113,33 +119,20 @@ static tw_status lend_arguments(tw_context *context, const tw_arg *args, size_t 
   return status;
 }
 
-/* The first round finds every variant, so that the second, which queues, cannot fail. */
-static tw_status queue_program(const tw_kernel *program, bool *prints, tw_field **future) {
-  const tw_module *module = program->module;
-  tw_context *context = module->context;
-  int64_t word_count = 0;
-  EACH (launch, program->program->launches) word_count += module->kernels.items[launch->kernel].form.word_count;
-  tw_status status = future_create(program, future);
-  if (status == TW_OK)
-    status = window_reserve(context, program->program->launches.count, (int)min64(word_count, INT32_MAX));
-  for (int round = 0; round < 2; round++) {
-    EACH (launch, program->program->launches) {
-      if (status != TW_OK) return status;
-      ir_word *words = window_next_words(&context->window);
-      variant *variant;
-      status = variant_for(bind_program_launch(module, launch, words), words, &variant);
-      if (status == TW_OK) *prints |= variant->prints;
-      if (status == TW_OK && round == 1) push(context, variant, *future, FUTURE_OF_END);
-    }
-  }
+static tw_status queue_program(tw_kernel *program, const tw_arg *args, bool *prints, tw_field **future) {
+  ir_word *words = calloc((size_t)program->form.word_count + 1, sizeof *words);
+  tw_status status = words ? take_arguments(program, args, words) : out_of_memory();
+  if (status == TW_OK) status = future_create(program, future);
+  if (status == TW_OK) status = start_program(program, words, *future, prints);
+  free(words);
   return status;
 }
 
 tw_status tw_launch_async(tw_kernel *kernel, const tw_arg *args, size_t count, tw_future **future) {
   REFUSE_NULL(kernel);
-  if (count != (size_t)kernel->argument_count)
-    return refuse(TW_ERROR_ARGUMENT, "%s takes %d argument%s, but got %zu", kernel->name, kernel->argument_count,
-                  kernel->argument_count == 1 ? "" : "s", count);
+  if (count != (size_t)kernel->info.parameter_count)
+    return refuse(TW_ERROR_ARGUMENT, "%s takes %d argument%s, but got %zu", kernel->name, kernel->info.parameter_count,
+                  kernel->info.parameter_count == 1 ? "" : "s", count);
   if (count) REFUSE_NULL(args);
   tw_context *context = kernel->module->context;
   ENTER(context);
@@ -147,8 +140,8 @@ tw_status tw_launch_async(tw_kernel *kernel, const tw_arg *args, size_t count, t
   tw_field *cell = NULL;
   tw_status status = lend_arguments(context, args, count);
   if (status == TW_OK)
-    status =
-        kernel->program ? queue_program(kernel, &prints, &cell) : queue_kernel(kernel, args, &prints, future, &cell);
+    status = kernel->agenda ? queue_program(kernel, args, &prints, &cell)
+                            : queue_kernel(kernel, args, &prints, future, &cell);
   /* The launch is taken. If memory or patience is too short to go on with it now, the next flush or wait does. */
   if (status == TW_OK && context->options.sync && !is_on_device(context))
     finish_all(context);

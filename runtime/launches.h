@@ -4,7 +4,7 @@
 
 #include "runtime/field.h"
 
-/* Every task of a launch counts as writing its future's cell. A program's launches share one, which takes no result. */
+/* Every task of a launch counts as writing its future's cell. */
 typedef enum future_use { FUTURE_NONE, FUTURE_OF_END, FUTURE_OF_RESULT, FUTURE_USES } future_use;
 
 typedef struct launch {

@@ -115,7 +115,7 @@ static void add_host_write(lister *self, const launch *launch, const ir_word *wo
 }
 
 listing list_tasks(arena *arena, span span, numbering fields, unsigned flags) {
-  lister self = {arena, flags};
+  lister self = {arena, flags, {.launches = span.launches}};
   for (int k = 0; k < fields.count; k++) {
     const tw_field *field = fields.fields[k];
     const char *name = field->buffer.name;

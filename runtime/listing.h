@@ -6,6 +6,7 @@
 
 typedef struct listing {
   task_list list; /* its first operands are the numbered fields; each operand's slot is its number in `bindings` */
+  const launch *launches; /* the span's */
   VECTOR(binding) bindings;
   struct origin {
     const launch *launch;

@@ -26,20 +26,30 @@ static void check_local_arrays(arena *scratch, const ir_function *kernel) {
   }
 }
 
-static tw_kernel make_kernel(tw_module *module, const ir_function *written) {
-  const tw_context *context = module->context;
-  unsigned flags =
-      (context->backend->has_fma ? IR_CONTRACT : 0) | (context->options.fast_math ? IR_SHARE_RECIPROCALS : 0);
-  const ir_function *function = ir_prepare(&module->arena, written, flags);
-#ifdef TW_DEBUG
-  ir_verify(&module->arena, function, "preparing");
-#endif
+static tw_kernel_info describe(arena *arena, const ir_function *written) {
+  tw_parameter *parameters = NEW_ARRAY(arena, tw_parameter, written->params.count);
+  tw_kernel_info info = {.parameters = parameters, (tw_type)written->result_type, written->result_count};
+  EACH (param, written->params)
+    if (param->role == IR_ROLE_ARGUMENT)
+      parameters[info.parameter_count++] = (tw_parameter){param->name,
+                                                          param->is_pointer ? TW_ARG_MAPPED
+                                                          : param->is_field ? TW_ARG_FIELD
+                                                                            : TW_ARG_SCALAR,
+                                                          (tw_type)param->type};
+  return info;
+}
+
+static tw_kernel make_launchable(tw_module *module, const ir_function *written, const ir_function *function) {
   int *field_words = NEW_ARRAY(&module->arena, int, function->params.count);
-  tw_kernel kernel = {module,          function->name,    .function = function,
-                      .seed_word = -1, .result_word = -1, .form = {function->params.count, 0, field_words}};
+  tw_kernel kernel = {module,
+                      function->name,
+                      function,
+                      .info = describe(&module->arena, written),
+                      .seed_word = -1,
+                      .result_word = -1,
+                      .form = {function->params.count, 0, field_words}};
   for (int k = 0; k < function->params.count; k++) {
     const ir_param *param = &function->params.items[k];
-    kernel.argument_count += param->role == IR_ROLE_ARGUMENT;
     if (param->is_pointer && !kernel.targets)
       kernel.targets = NEW_ARRAY(&module->arena, mapping *, function->params.count);
     if (param->role == IR_ROLE_SEED) kernel.seed_word = k;
@@ -51,17 +61,45 @@ static tw_kernel make_kernel(tw_module *module, const ir_function *written) {
   return kernel;
 }
 
+/* A program's own arithmetic is exact, so that it does not matter whether the thread or a kernel does it. */
+static tw_kernel make_kernel(tw_module *module, arena *scratch, const ir_function *written, bool is_exact) {
+  const tw_context *context = module->context;
+  unsigned flags =
+      (context->backend->has_fma ? IR_CONTRACT : 0) | (context->options.fast_math ? IR_SHARE_RECIPROCALS : 0);
+  check_local_arrays(scratch, written);
+  const ir_function *function = ir_prepare(&module->arena, written, is_exact ? 0 : flags);
+#ifdef TW_DEBUG
+  ir_verify(&module->arena, function, "preparing");
+#endif
+  check_barriers(scratch, function);
+  return make_launchable(module, written, function);
+}
+
+static tw_kernel make_program(tw_module *module, arena *scratch, const ir_module *parsed, const ir_function *written) {
+  check_local_arrays(scratch, written);
+  const agenda *agenda = make_agenda(&module->arena, scratch, parsed, written);
+  tw_kernel program = make_launchable(module, written, agenda->code);
+  program.agenda = agenda;
+  program.info.is_program = true;
+  program.helpers = NEW_ARRAY(&module->arena, tw_kernel, agenda->kernels.count);
+  EACH (own, agenda->kernels)
+    program.helpers[own - agenda->kernels.items] = make_kernel(module, scratch, own->function, !own->is_copy);
+  return program;
+}
+
 static void translate(arena *scratch, void *data) {
   loading *self = data;
   tw_module *module = self->module;
   module->arena.failure = scratch->failure;
   module->name = arena_string(&module->arena, self->name);
   self->parsed = ir_parse(&module->arena, scratch, module->name, self->source, module->context->backend->pool_bytes);
-  EACH (function, self->parsed->kernels) check_local_arrays(scratch, *function);
-  EACH (function, self->parsed->kernels) PUSH(&module->arena, module->kernels, make_kernel(module, *function));
-  EACH (kernel, module->kernels) check_barriers(scratch, kernel->function);
+  EACH (function, self->parsed->kernels)
+    PUSH(&module->arena, module->kernels, make_kernel(module, scratch, *function, false));
+  module->kernel_count = module->kernels.count;
   EACH (program, self->parsed->programs)
-    PUSH(&module->arena, module->kernels, (tw_kernel){module, program->name, program});
+    PUSH(&module->arena, module->kernels, make_program(module, scratch, self->parsed, *program));
+  module->hosts = NEW_ARRAY(&module->arena, host_binding, self->parsed->hosts.count);
+  EACH (host, self->parsed->hosts) module->hosts[module->host_count++].declared = host;
   int fields = 0;
   EACH (tree, self->parsed->trees) fields += tree->fields.count;
   module->fields = NEW_ARRAY(&module->arena, tw_field *, fields);
@@ -113,7 +151,10 @@ tw_status own_module(tw_context *context, const char *source, tw_module **module
 void module_free(tw_module *module) {
   *(module->previous ? &module->previous->next : &module->context->modules) = module->next;
   if (module->next) module->next->previous = module->previous;
-  EACH (kernel, module->kernels) variants_free(kernel);
+  EACH (kernel, module->kernels) {
+    variants_free(kernel);
+    for (int k = 0; kernel->agenda && k < kernel->agenda->kernels.count; k++) variants_free(&kernel->helpers[k]);
+  }
   for (int k = 0; k < module->field_count; k++) field_release(module->fields[k]);
   arena_free(&module->arena);
   free(module);
@@ -135,6 +176,7 @@ void tw_module_destroy(tw_module *module) {
 
 static const char *kernel_name(const tw_module *module, int number) { return module->kernels.items[number].name; }
 static const char *own_field_name(const tw_module *module, int number) { return module->fields[number]->buffer.name; }
+static const char *host_name(const tw_module *module, int number) { return module->hosts[number].declared->name; }
 
 /* Returns the number of the name, or -1 with the last error set. */
 static int find(const tw_module *module, const char *what, const char *name, int count,
@@ -172,20 +214,34 @@ tw_status tw_module_field(tw_module *module, const char *name, tw_field **field)
   return TW_OK;
 }
 
+tw_status tw_kernel_describe(const tw_kernel *kernel, tw_kernel_info *info) {
+  REFUSE_NULL(kernel);
+  REFUSE_NULL(info);
+  REFUSE_SIZE(info, tw_kernel_info, result_components);
+  size_t size = info->size;
+  *info = kernel->info;
+  info->size = size;
+  return TW_OK;
+}
+
 /* ---- Binding ---- */
 
+tw_status tw_module_bind(tw_module *module, const char *name, tw_host_function *function, void *user) {
+  REFUSE_NULL(module);
+  REFUSE_NULL(name);
+  REFUSE_NULL(function);
+  int number = find(module, "host task", name, module->host_count, host_name);
+  if (number < 0) return TW_ERROR_ARGUMENT;
+  ENTER(module->context);
+  module->hosts[number].function = function;
+  module->hosts[number].user = user;
+  context_unlock(module->context);
+  return TW_OK;
+}
+
 void bind_globals(const tw_kernel *kernel, ir_word *words) {
-  for (int k = kernel->argument_count; k < kernel->form.word_count; k++) {
+  for (int k = kernel->info.parameter_count; k < kernel->form.word_count; k++) {
     const ir_param *param = &kernel->function->params.items[k];
     words[k] = param->role == IR_ROLE_GLOBAL ? (uintptr_t)kernel->module->fields[param->global] : 0;
   }
-}
-
-tw_kernel *bind_program_launch(const tw_module *module, const ir_launch *launch, ir_word *words) {
-  tw_kernel *kernel = &module->kernels.items[launch->kernel];
-  for (int k = 0; k < kernel->argument_count; k++)
-    words[k] =
-        kernel->function->params.items[k].is_field ? (uintptr_t)module->fields[launch->args[k]] : launch->args[k];
-  bind_globals(kernel, words);
-  return kernel;
 }

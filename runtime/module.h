@@ -3,19 +3,26 @@
 #define RUNTIME_MODULE_H
 
 #include "runtime/launches.h"
-#include "sfg/ir/module.h"
+#include "sfg/program/agenda.h"
 
 struct tw_kernel {
   tw_module *module;
   const char *name;
-  const ir_program *program;   /* a program has nothing more */
-  const ir_function *function; /* prepared */
-  int argument_count;
+  const ir_function *function; /* prepared; or of a program, its agenda's code */
+  const agenda *agenda;        /* of a program */
+  tw_kernel *helpers;          /* likewise: the agenda's kernels */
+  tw_kernel_info info;
   int seed_word, result_word; /* -1 for none */
   launch_form form;
   struct mapping **targets; /* if it takes pointers: room for one a parameter */
   struct variant *variants; /* the last one used first */
 };
+
+typedef struct host_binding {
+  const ir_host *declared;
+  tw_host_function *function;
+  void *user;
+} host_binding;
 
 struct tw_module {
   tw_context *context;
@@ -23,8 +30,10 @@ struct tw_module {
   const char *name;
   int holders;               /* the user, and queued launches */
   VECTOR(tw_kernel) kernels; /* in the text's order, and then the programs */
+  int kernel_count;          /* without the programs */
   tw_field **fields;
-  int field_count;
+  host_binding *hosts;
+  int field_count, host_count;
   digest key; /* of the text, if it is the library's own */
   tw_module *previous, *next;
 };
@@ -40,7 +49,11 @@ static inline void module_release(tw_module *module) {
 /* Sets the words of the module's fields that a kernel uses by name, and clears those that follow. */
 void bind_globals(const tw_kernel *kernel, ir_word *words);
 
-/* Fills the words of one of a program's launches, and returns its kernel. */
-tw_kernel *bind_program_launch(const tw_module *module, const ir_launch *launch, ir_word *words);
+/* The kernel of a step of the program's. */
+static inline tw_kernel *callee_of(const tw_kernel *program, int number) {
+  const tw_module *module = program->module;
+  return number < module->kernel_count ? &module->kernels.items[number]
+                                       : &program->helpers[number - module->kernel_count];
+}
 
 #endif

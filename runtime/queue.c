@@ -4,7 +4,8 @@
 
 #include <stdlib.h>
 
-enum { BATCHES_IN_FLIGHT = 32 };
+/* A program that is cancelled still has to finish its own. */
+enum { BATCHES_IN_FLIGHT = 32, BATCHES_OF_A_PROGRAM = 3 };
 
 void queue_init(queue *queue) {
   queue->lock = (pthread_mutex_t)PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
@@ -95,7 +96,11 @@ static void give_up(tw_context *context, const batch *batch) {
   const char *reason = first_unbuilt(batch->plan)->message;
   report_failure(&context->reports, TW_ERROR_COMPILE, "kernel %s did not run, as it could not be compiled: %s",
                  launch->variant->kernel->name, reason ? reason : "out of memory");
-  if (launch->future) launch->future->is_void = true;
+  context->queue.losses++;
+  if (batch->owner)
+    batch->owner->has_lost_launch = true;
+  else if (launch->future)
+    launch->future->outcome = TW_ERROR_COMPILE;
   for (struct batch *later = context->queue.pending.first; later; later = later->next)
     later->is_unsound = later->plan->counts.list_tasks_removed;
   for (const hold *held = context->holds.newest; held; held = held->older)
@@ -112,6 +117,7 @@ static tw_status get_past_stall(tw_context *context) {
   if (!stuck->plan->is_plain) {
     tw_status status = batches_create(context, stuck->span, stuck->first_ticket, NULL, &instead);
     if (status != TW_OK) return status;
+    for (batch *each = instead.first; each; each = each->next) each->owner = stuck->owner;
     stuck->plan->is_broken |= !stuck->is_unsound;
   }
   batches_pop(&queue->pending);
@@ -129,14 +135,19 @@ static tw_status get_past_stall(tw_context *context) {
   return TW_OK;
 }
 
+static batch *first_own(const tw_context *context, batch *from) {
+  while (from && from->owner != context->turns.runner) from = from->next;
+  return from;
+}
+
 /* A hold's claims refer to fields that only its batches hold, so it goes before them. */
 static tw_status tend(tw_context *context) {
   queue *queue = &context->queue;
   backend *backend = context->backend;
-  if (context->holds.done) holds_reap(context, false);
-  for (const batch *oldest; (oldest = queue->submitted.first) && !oldest->watchers &&
-                            backend->table->is_reached(backend, (goal){&oldest->run});)
-    batch_discard(context, batches_pop(&queue->submitted).first);
+  if (context->holds.done && !context->turns.runner) holds_reap(context, false);
+  for (batch *oldest; (oldest = first_own(context, queue->submitted.first)) && !oldest->watchers &&
+                      backend->table->is_reached(backend, (goal){&oldest->run});)
+    batch_discard(context, batches_remove(&queue->submitted, oldest));
   tw_status status = TW_OK;
   while (status == TW_OK && queue->is_stalled) status = get_past_stall(context);
   return status;
@@ -149,15 +160,15 @@ tw_status queue_wait_until(tw_context *context, bool (*is_met)(tw_context *conte
   queue_lock(queue);
   tw_status status;
   while ((status = tend(context)) == TW_OK && !is_met(context, data)) {
-    const batch *oldest = helps ? queue->submitted.first : NULL;
+    const batch *oldest = helps ? first_own(context, queue->submitted.first) : NULL;
     if (oldest && !(oldest->watchers && backend->table->is_reached(backend, (goal){&oldest->run}))) {
       queue_unlock(queue);
       status = wait_for_goal(context, (goal){&oldest->run});
       queue_lock(queue);
     } else {
-      context->holds.wake_below = wake_below;
+      if (wake_below) context->holds.wake_below = wake_below;
       status = wait_for_signal(context, &queue->changed, &queue->lock);
-      context->holds.wake_below = 0;
+      if (wake_below) context->holds.wake_below = 0;
     }
     if (status != TW_OK) break;
   }
@@ -165,8 +176,16 @@ tw_status queue_wait_until(tw_context *context, bool (*is_met)(tw_context *conte
   return status;
 }
 
+static int own_count(const tw_context *context, const batch_list *list) {
+  if (!context->turns.are_taken) return list->count;
+  int count = 0;
+  for (const batch *each = list->first; each; each = each->next) count += each->owner == context->turns.runner;
+  return count;
+}
+
 static bool is_short(tw_context *context, const void *most) {
-  return context->queue.pending.count + context->queue.submitted.count <= *(const int *)most;
+  return own_count(context, &context->queue.pending) + own_count(context, &context->queue.submitted) <=
+         *(const int *)most;
 }
 
 static tw_status shorten(tw_context *context, int most) { return queue_wait_until(context, is_short, &most, 0, true); }
@@ -177,9 +196,22 @@ static bool is_idle(tw_context *context, const void *unused) {
 }
 
 tw_status queue_tend(tw_context *context) { return shorten(context, INT32_MAX); }
-tw_status queue_make_room(tw_context *context) { return shorten(context, BATCHES_IN_FLIGHT - 1); }
+tw_status queue_make_room(tw_context *context) {
+  return shorten(context, (context->turns.runner ? BATCHES_OF_A_PROGRAM : BATCHES_IN_FLIGHT) - 1);
+}
 tw_status queue_drain(tw_context *context, bool with_holds) {
   return with_holds ? queue_wait_until(context, is_idle, NULL, 1, true) : shorten(context, 0);
+}
+
+void queue_disown(tw_context *context) {
+  queue *queue = &context->queue;
+  queue_lock(queue);
+  for (batch *each;
+       (each = first_own(context, queue->pending.first)) || (each = first_own(context, queue->submitted.first));) {
+    each->owner = NULL;
+    each->first_ticket = 0;
+  }
+  queue_unlock(queue);
 }
 
 void queue_admit(tw_context *context, batch_list batches, bool then_waits) {
@@ -201,7 +233,8 @@ void queue_add(tw_context *context, batch_list batches, bool then_waits) {
 /* What was held comes after later launches. */
 static bool has_submitted(tw_context *context, const void *ticket) {
   const batch *each = context->queue.pending.first;
-  while (each && each->first_ticket > *(const uint64_t *)ticket) each = each->next;
+  while (each && (each->owner != context->turns.runner || each->first_ticket > *(const uint64_t *)ticket))
+    each = each->next;
   return !each;
 }
 
@@ -237,6 +270,7 @@ void queue_close(tw_context *context) {
   queue_unlock(queue);
   crew_close(context);
   if (queue->has_thread) pthread_join(queue->thread, NULL);
+  context->turns.are_taken = false;
   holds_reap(context, true);
   queue->is_stalled = false;
   while (queue->pending.first) batch_discard(context, batches_pop(&queue->pending).first);

@@ -18,6 +18,7 @@ typedef struct queue {
   bool is_closing, has_thread;
   pthread_t thread;
   uint64_t round;
+  uint64_t losses; /* launches that could not be compiled */
 } queue;
 
 static inline void queue_lock(queue *queue) { pthread_mutex_lock(&queue->lock); }
@@ -30,6 +31,8 @@ void queue_close(tw_context *context);
 
 /* Unless it runs. The caller has the queue's lock. Returns 0 or an errno value. */
 int queue_start_thread(tw_context *context);
+
+/* What follows is of the batches of whoever has the turn: the host, or a program. */
 
 /* Frees what has finished and gets past a failed compile, without waiting. */
 tw_status queue_tend(tw_context *context);
@@ -51,6 +54,9 @@ bool queue_conflicts(tw_context *context, const claim *asked);
 
 /* Waits for all batches, and `with_holds` for everything. */
 tw_status queue_drain(tw_context *context, bool with_holds);
+
+/* Leaves to the host those that a program could not finish. */
+void queue_disown(tw_context *context);
 
 /* Tends the queue until `is_met`, which has its lock. `wake_below` is as the holds have it. A host that `helps` works
  * on the oldest batch meanwhile, and so sees only after that whether it may go on. */

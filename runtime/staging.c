@@ -71,7 +71,7 @@ tw_status queue_box(tw_field *field, tw_field *staging, host_kernel kernel) {
   tw_status status = queue_transfer(field, staging, kernel);
   if (status != TW_OK) return status;
   count_bytes(field->context, ir_dense_bytes(&staging->layout), goes_inwards(kernel));
-  if (field->loan) field->loan = goes_inwards(kernel) ? LOAN_CHANGED : max64(field->loan, LOAN_AWAY);
+  note_loan(field, goes_inwards(kernel));
   return TW_OK;
 }
 

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 static int64_t deadline_of(tw_context *context) {
+  if (context->turns.runner) return 0;
   if (context->options.patience_ms && !context->deadline)
     context->deadline = clock_nanoseconds() + (int64_t)context->options.patience_ms * 1000000;
   return context->deadline;
@@ -16,11 +17,23 @@ static tw_status in_time(const tw_context *context, bool was_in_time) {
                      : refuse(TW_ERROR_TIMEOUT, "work is still running after %d ms", context->options.patience_ms);
 }
 
+/* The back end lets one thread at a time work while it waits. */
+static bool wait_out_of_turn(tw_context *context, goal goal) {
+  goal.is_watched = context->turns.has_helper;
+  context->turns.has_helper = true;
+  runner *own = turn_give(context);
+  bool is_reached = context->backend->table->wait(context->backend, goal);
+  turn_take(context, own);
+  if (!goal.is_watched) context->turns.has_helper = false;
+  return is_reached;
+}
+
 tw_status wait_for_goal(tw_context *context, goal goal) {
   backend *backend = context->backend;
   if (backend->table->is_reached(backend, goal)) return TW_OK;
   goal.deadline = deadline_of(context);
-  return in_time(context, backend->table->wait(backend, goal));
+  return in_time(context,
+                 context->turns.are_taken ? wait_out_of_turn(context, goal) : backend->table->wait(backend, goal));
 }
 
 tw_status unless_broken(const tw_context *context, tw_status status) {
@@ -29,7 +42,14 @@ tw_status unless_broken(const tw_context *context, tw_status status) {
 }
 
 tw_status wait_for_signal(tw_context *context, pthread_cond_t *condition, pthread_mutex_t *lock) {
-  return in_time(context, wait_until(condition, lock, deadline_of(context)));
+  int64_t deadline = deadline_of(context);
+  if (!context->turns.are_taken) return in_time(context, wait_until(condition, lock, deadline));
+  runner *own = turn_give(context);
+  bool was_in_time = wait_until(condition, lock, deadline);
+  pthread_mutex_unlock(lock);
+  turn_take(context, own);
+  pthread_mutex_lock(lock);
+  return in_time(context, was_in_time);
 }
 
 tw_status finish_all(tw_context *context) {

@@ -50,18 +50,19 @@ void window_push(tw_context *context, launch launch) {
   window *self = &context->window;
   const ir_word *words = window_next_words(self);
   uint64_t ticket = window_last_ticket(self) + 1;
+  bool is_in_program = context->turns.runner; /* whose own ticket stands for its launches */
   launch.signature = (uintptr_t)launch.variant;
   for (int k = 0; k < launch.form->field_count; k++) {
     tw_field *field = field_in(words[launch.form->field_words[k]]);
     launch.signature = hash_step(launch.signature, field->kind.low + (uint64_t)(uintptr_t)field);
     field->holders++;
-    bool writes = launch_writes(&launch, k);
-    note_use(field->whole, ticket, writes);
-    if (field->loan && !is_copy(&launch)) field->loan = writes ? LOAN_CHANGED : max64(field->loan, LOAN_AWAY);
+    if (is_in_program) continue;
+    note_use(field->whole, ticket, launch_writes(&launch, k));
+    if (!is_copy(&launch)) note_loan(field, launch_writes(&launch, k));
   }
   if (launch.future) {
     launch.future->holders++;
-    launch.future->used_at = launch.future->written_at = ticket;
+    if (!is_in_program) launch.future->used_at = launch.future->written_at = ticket;
   }
   if (launch.variant) launch.variant->kernel->module->holders++;
   self->launches[self->count++] = launch;
@@ -91,7 +92,8 @@ static tw_status flush_group(tw_context *context, span *rest, int count, bool re
   span part = {rest->launches, count, rest->words};
   hold *held = NULL;
   tw_status status = queue_make_room(context);
-  if (status == TW_OK && context->holds.count) status = find_hold(context, &part, &held);
+  bool has_holds = context->holds.count && !context->turns.runner;
+  if (status == TW_OK && has_holds) status = find_hold(context, &part, &held);
   if (status != TW_OK) return status;
   numbering fields = context->options.sync ? (numbering){0} : number_fields(context, part, self->fields);
   plan *plan = context->options.sync ? NULL : plan_for(context, part, fields, repeats && part.count == count);
@@ -109,7 +111,7 @@ static tw_status flush_group(tw_context *context, span *rest, int count, bool re
     held->batches = batches;
     hold_add(context, held, false);
   } else {
-    queue_add(context, batches, then_waits && !context->holds.count);
+    queue_add(context, batches, then_waits && !has_holds);
   }
   return TW_OK;
 }

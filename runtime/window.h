@@ -10,6 +10,7 @@ typedef struct window {
   ir_word *words;
   int count, task_count, word_count, capacity, word_capacity;
   uint64_t flushed_ticket; /* the last that is no longer here */
+  uint64_t seed, draws;    /* a launch's random numbers follow from these */
   /* Room to work in: */
   int *borders;
   tw_field **fields;
@@ -19,6 +20,8 @@ static inline span window_span(const window *window) { return (span){window->lau
 static inline uint64_t window_last_ticket(const window *window) {
   return window->flushed_ticket + (uint64_t)window->count;
 }
+
+static inline uint64_t window_next_seed(window *window) { return hash_step(window->seed, window->draws++); }
 
 /* A launch is added in three steps: reserve, fill in its words, push. Only the first can fail. */
 tw_status window_reserve(tw_context *context, int launches, int words);

@@ -77,9 +77,9 @@ static bool has_reached(goal goal) {
 }
 
 static void finish(pool *pool, job *job, const worker *thread) {
-  bool ends_run = job->progress->jobs_left == 1;
+  bool wakes_watchers = pool->watch_bell.sleepers && (job->progress->jobs_left == 1 || pool->buffers_watched);
   board_finish(&pool->board, job);
-  if (ends_run && pool->watch_bell.sleepers) ring(&pool->watch_bell);
+  if (wakes_watchers) ring(&pool->watch_bell);
   if (thread->role != HOST && pool->goal && has_reached(*pool->goal)) ring(&pool->host_bell);
 }
 
@@ -263,12 +263,17 @@ bool pool_is_reached(pool *pool, goal goal) {
   return reached;
 }
 
+static bool is_in_time(goal goal) { return !goal.deadline || clock_nanoseconds() < goal.deadline; }
+
 static bool watch(pool *pool, goal goal) {
   lock(pool);
   hand_over(pool);
-  while (!has_reached(goal)) idle(pool, &pool->watch_bell, false, 0);
+  bool reached;
+  pool->buffers_watched += !goal.run;
+  while (!(reached = has_reached(goal)) && is_in_time(goal)) idle(pool, &pool->watch_bell, false, goal.deadline);
+  pool->buffers_watched -= !goal.run;
   unlock(pool);
-  return true;
+  return reached;
 }
 
 bool pool_wait(pool *pool, goal goal) {
@@ -279,7 +284,7 @@ bool pool_wait(pool *pool, goal goal) {
   lock(pool);
   board_want(&pool->board, goal);
   pool->goal = &goal;
-  while (!(reached = has_reached(goal)) && (!goal.deadline || clock_nanoseconds() < goal.deadline)) {
+  while (!(reached = has_reached(goal)) && is_in_time(goal)) {
     if (!only_watches && work(pool, &host)) continue;
     hand_over(pool);
     bool delegates = has_deputy && (ready_job(pool, DEPUTY) || open_share(pool, DEPUTY));

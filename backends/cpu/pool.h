@@ -23,6 +23,7 @@ typedef struct pool {
   struct share *shares; /* wide jobs with chunks left */
   spare_memory spare;
   const goal *goal; /* while the host waits */
+  int buffers_watched;
   bool is_closing;
   /* Fixed: */
   const machine *machine;

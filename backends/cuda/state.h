@@ -10,8 +10,6 @@
 #include "backends/cuda/pinned.h"
 #include "sfg/plan/streams.h"
 
-enum { MOST_STREAMS = 8 };
-
 /* What the back end works out once for an itinerary. Its block, on the device, has the steps' frames, the temporaries
  * and the words of the host's writes, which a run may upload; and then the steps' scratch. Places are in words. */
 typedef struct cuda_script {

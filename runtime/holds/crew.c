@@ -1,6 +1,7 @@
 /* The threads that run host tasks. */
 #include "backends/common/thread.h"
 #include "runtime/context.h"
+#include "runtime/programs/performance.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -27,10 +28,10 @@ static bool touches_claim(const batch *batch, const claim *own) {
 }
 
 static bool comes_first(const batch *batch, const hold *task) {
-  if (batch->first_ticket > task->ticket) return false;
+  if (batch->owner || batch->first_ticket > task->ticket) return false;
   for (int k = 0; k < task->claim_count; k++)
     if (touches_claim(batch, &task->claims[k])) return true;
-  return !task->claim_count;
+  return task->follows_all;
 }
 
 /* Waits for one of the earlier batches that use the task's fields, and says whether there was any. */
@@ -55,11 +56,16 @@ static bool await_batch(tw_context *context, const hold *task) {
   return false;
 }
 
-static bool perform(tw_context *context, const errand *own) {
-  const char *failure = own->function(own->user, own->views);
+bool call_host(tw_context *context, const char *name, tw_host_function *function, void *user, const tw_view *views) {
+  const char *failure = function(user, views);
   enter_default_float_mode(); /* as this thread may go on to run tiny kernels */
-  if (failure) report_failure(&context->reports, TW_ERROR_HOST_TASK, "host task %s failed: %s", own->name, failure);
+  if (failure) report_failure(&context->reports, TW_ERROR_HOST_TASK, "host task %s failed: %s", name, failure);
   return !failure;
+}
+
+static bool perform(tw_context *context, const errand *own) {
+  if (own->program) perform_program(own->program);
+  return own->program || call_host(context, own->name, own->function, own->user, own->views);
 }
 
 static void take_task(tw_context *context) {

@@ -1,5 +1,5 @@
-/* The threads that run host tasks. There is one for each task that is ready, so one that blocks holds up no other. All
- * of this is under the queue's lock. */
+/* The threads that run host tasks and programs. There is one for each task that is ready, so one that blocks holds up
+ * no other. All of this is under the queue's lock. */
 #ifndef RUNTIME_HOLDS_CREW_H
 #define RUNTIME_HOLDS_CREW_H
 
@@ -8,8 +8,9 @@
 #include <pthread.h>
 #include <signal.h>
 
-/* What a host task calls. */
+/* What a host task calls, or else a program's run. */
 typedef struct errand {
+  struct performance *program;
   tw_host_function *function;
   void *user;
   const char *name;
@@ -44,6 +45,9 @@ void crew_offer(tw_context *context, hold *ready);
 tw_status crew_start(tw_context *context);
 /* Once the queue is closing. */
 void crew_close(tw_context *context);
+
+/* Calls a host task's function, and returns false if it has reported a failure. */
+bool call_host(tw_context *context, const char *name, tw_host_function *function, void *user, const tw_view *views);
 
 /* Whether the calling thread runs one of the context's host tasks. */
 bool is_in_crew(const tw_context *context);

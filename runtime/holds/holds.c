@@ -1,5 +1,6 @@
 /* The graph of holds. */
 #include "runtime/context.h"
+#include "runtime/programs/performance.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -39,14 +40,14 @@ static tw_status gather(tw_context *context, int first) {
   return TW_OK;
 }
 
-tw_status holds_gather_blockers(tw_context *context) {
+tw_status holds_gather_blockers(tw_context *context, bool follows_all) {
   holds *self = &context->holds;
   self->blockers.count = 0;
-  if (self->claims.count) return gather(context, 0);
+  if (!follows_all) return gather(context, 0);
   uint64_t stamp = ++context->stamp;
   for (hold *each = self->newest; each; each = each->older) {
     if (!add_blocker(self, each, stamp)) return out_of_memory();
-    if (each->errand && !each->claim_count) break;
+    if (each->follows_all) break;
   }
   return TW_OK;
 }
@@ -117,6 +118,12 @@ hold *hold_allocate(const holds *self, size_t extra) {
                  .claim_count = self->claims.count};
   if (claim_bytes) memcpy(made->claims, self->claims.items, claim_bytes);
   return made;
+}
+
+void hold_take_ticket(tw_context *context, hold *task, bool follows_all) {
+  task->follows_all = follows_all;
+  task->ticket = ++context->window.flushed_ticket;
+  for (int k = 0; k < task->claim_count; k++) note_use(task->claims[k].owner, task->ticket, task->claims[k].writes);
 }
 
 /* Ends `first` and those after it, and then the batches that this frees. */
@@ -202,6 +209,7 @@ static void discard(tw_context *context, hold *own) {
     if (each->older) each->older->newer = each->newer;
     if (own->errand) field_release(each->field);
   }
+  if (own->errand && own->errand->program) performance_free(own->errand->program);
   while (own->batches.first) {
     batch_uncount(context, own->batches.first);
     batch_discard(context, batches_pop(&own->batches).first);
@@ -268,4 +276,12 @@ tw_status holds_make_room(tw_context *context) {
   }
   if (!holds_are_crowded(self)) return TW_OK;
   return queue_wait_until(context, has_room, NULL, self->count < MOST_HOLDS ? INT32_MAX : MOST_HOLDS / 2 + 1, true);
+}
+
+tw_status make_way_for_task(tw_context *context) {
+  tw_status status = crew_start(context);
+  if (status == TW_OK && context->window.count) status = window_flush(context, false);
+  if (status == TW_OK) status = holds_make_room(context);
+  if (status == TW_OK) drop_deadline(context);
+  return status;
 }

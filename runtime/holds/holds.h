@@ -1,5 +1,5 @@
-/* Holds: host tasks, and the flushed launches that must wait for one. They form a graph by their claims, above the back
- * end, which therefore never has work that a blocked host task holds up.
+/* Holds: host tasks, programs, and the flushed launches that must wait for one. They form a graph by their claims,
+ * above the back end, which therefore never has work that a blocked host task holds up.
  *
  * The host makes and frees them under the context's lock. What the tasks' threads touch is under the queue's. */
 #ifndef RUNTIME_HOLDS_HOLDS_H
@@ -22,6 +22,7 @@ typedef struct hold {
   const struct hold *follows; /* the host task whose results these batches copy; they are void if it fails */
   struct errand *errand;      /* NULL for batches */
   uint64_t ticket;
+  bool follows_all; /* it comes after all earlier work, whatever its claims */
   int64_t staged_bytes;
   claim *claims;
   int claim_count;
@@ -49,12 +50,17 @@ typedef struct holds {
 bool holds_are_crowded(const holds *self);
 tw_status holds_make_room(tw_context *context);
 
+/* Before a task is made: flushes, and makes sure of a thread and of room. The rest of the call has no deadline. */
+tw_status make_way_for_task(tw_context *context);
+
 /* A hold is made in three steps. First its claims and its blockers are gathered: for a host task, from the claims that
  * the caller has set; or for as many of a span's first launches as wait for the same things, which may be nothing. */
-tw_status holds_gather_blockers(tw_context *context);
+tw_status holds_gather_blockers(tw_context *context, bool follows_all);
 tw_status holds_gather_launches(tw_context *context, span span, int *count);
 /* Then it is allocated, with `extra` bytes at `errand`. NULL if out of memory; it may be freed with free(). */
 hold *hold_allocate(const holds *self, size_t extra);
+/* A task then takes the next ticket. */
+void hold_take_ticket(tw_context *context, hold *task, bool follows_all);
 /* Then it joins the graph. With `is_gated` it also waits for hold_open. */
 void hold_add(tw_context *context, hold *added, bool is_gated);
 void hold_open(tw_context *context, hold *gated, bool is_void);

@@ -107,6 +107,12 @@ enum {
   /* Only before ir_prepare: */                                                                                        \
   X(RANDOM, "random", 0, IR_EFFECT)  /* a float in [0, 1), or any value of an integer type */                          \
   X(RETURN, "return", -1, IR_EFFECT) /* the result's components; last in the kernel's own block */                     \
+  /* Only in programs: */                                                                                              \
+  X(FIELD, "field", 0, 0)                  /* stands for field `param` among the operands of the next two */           \
+  X(LAUNCH, "launch", -1, IR_EFFECT)       /* the module's kernel `part`, with an operand for each of its arguments */ \
+  X(HOST_TASK, "host_task", -1, IR_EFFECT) /* likewise, the module's host task `part` */                               \
+  X(RESULT, "result", 1, 0)                /* component `part` of a LAUNCH's result */                                 \
+  X(STEP, "step", 0, IR_EFFECT) /* in an agenda's code: its step `part`, and the value that it fetches, if any */      \
   /* Only in lowered IR, where an access has one index, its element offset, and needs no check: */                     \
   X(CHUNK, "chunk", 0, IR_PURE)     /* word `part` of the box that this call covers: begin and end by axis */          \
   X(SWEEP, "sweep", 4, IR_NESTS)    /* a FOR with independent iterations; between its last two operands, `other`       \
@@ -249,7 +255,8 @@ static inline bool ir_touches_field(const ir_inst *inst) {
   return (inst->op >= IR_LOAD && inst->op <= IR_COLLECT) || ir_is_loop_over_field(inst);
 }
 static inline bool ir_names_param(const ir_inst *inst) {
-  return (inst->op >= IR_PARAM && inst->op <= IR_END) || ir_touches_field(inst) || inst->op == IR_PREFETCH;
+  return (inst->op >= IR_PARAM && inst->op <= IR_END) || ir_touches_field(inst) || inst->op == IR_PREFETCH ||
+         inst->op == IR_FIELD;
 }
 /* NULL unless the parameter is a sparse field. */
 static inline const ir_layout *ir_sparse_layout(const ir_function *function, int param) {

@@ -5,23 +5,24 @@
 #include "sfg/base/text.h"
 #include "sfg/ir/ir.h"
 
-/* One launch of a program. */
-typedef struct ir_launch {
-  int kernel; /* its number in the module */
-  /* For each IR_ROLE_ARGUMENT parameter: a scalar's word, or a field's number as in ir_param's `global`. */
-  const ir_word *args;
-} ir_launch;
-
-/* A program's launches in order, with its loops unrolled. */
-typedef struct ir_program {
+typedef struct ir_host_param {
   const char *name;
-  VECTOR(ir_launch) launches;
-} ir_program;
+  ir_type type;
+  tw_access access;  /* 0 for a scalar */
+  const tw_box *box; /* NULL for all cells */
+} ir_host_param;
+
+/* A host task that programs may call. The embedder gives its function. */
+typedef struct ir_host {
+  const char *name;
+  VECTOR(ir_host_param) params;
+} ir_host;
 
 typedef struct ir_module {
   VECTOR(ir_tree) trees;
   VECTOR(ir_function *) kernels;
-  VECTOR(ir_program) programs;
+  VECTOR(ir_function *) programs; /* with the programs that they call inlined */
+  VECTOR(ir_host) hosts;
 } ir_module;
 
 /* Parses, checks and translates. The module refers only to `arena`; `scratch` holds what may go afterwards, and has

@@ -4,6 +4,8 @@
 
 #include "sfg/plan/plan.h"
 
+enum { MOST_STREAMS = 8 };
+
 typedef struct stream_task {
   int stream;
   int event;        /* that is recorded after it, or -1 */

@@ -306,6 +306,10 @@ static _Noreturn void refuse_callee(const translator *self, const expression *ca
   const symbol *name = call->token.name;
   if (name->declaration && name->declaration->kind == DECLARATION_KERNEL)
     REFUSE(self, call->at, "%s is a kernel, which only a program or the host can launch; make it a func", name->name);
+  if (name->declaration &&
+      (name->declaration->kind == DECLARATION_HOST || name->declaration->kind == DECLARATION_PROGRAM))
+    REFUSE(self, call->at, "%s is a %s, which only a program can call", name->name,
+           name->declaration->kind == DECLARATION_HOST ? "host task" : "program");
   if (scope_declares(self, name)) REFUSE(self, call->at, "%s is not a function; indices go in brackets", name->name);
   for (int k = 0; k < COUNT_OF(habits); k++)
     if (!strcmp(name->name, habits[k][0])) REFUSE(self, call->at, "there is no %s; write %s", name->name, habits[k][1]);

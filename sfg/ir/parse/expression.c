@@ -59,10 +59,13 @@ static value translate_read(translator *self, const expression *node) {
   return place_read(self, &from);
 }
 
-/* Only a func hides a builtin: no other name can be called, so `var sum = sum(v)` means what it says. */
+/* Only a name that can be called there hides a builtin, so `var sum = sum(v)` means what it says. */
 value translate_call(translator *self, const expression *call) {
   declaration *callee = call->token.name->declaration;
   if (callee && callee->kind == DECLARATION_FUNC) return translate_inlined(self, callee, call);
+  bool is_in_program = self->frame && self->frame->owner->kind == DECLARATION_PROGRAM;
+  if (is_in_program && callee && callee->kind >= DECLARATION_HOST && callee->kind <= DECLARATION_PROGRAM)
+    return translate_step(self, callee, call);
   return translate_builtin(self, call);
 }
 

@@ -1,4 +1,4 @@
-/* Translates kernels, and inlines funcs. */
+/* Translates kernels and programs, and inlines the funcs and programs that they call. */
 #include "sfg/ir/parse/translator.h"
 
 /* ---- Bodies and results ---- */
@@ -128,7 +128,9 @@ static binding pass_argument(translator *self, const parameter *declared, const 
 value translate_inlined(translator *self, declaration *callee, const expression *call) {
   const char *name = callee->name->name;
   if (self->wants_constant) REFUSE(self, call->at, "%s runs only in a kernel, but a constant is needed here", name);
-  if (callee->is_open) REFUSE(self, call->at, "%s calls itself, but a func is inlined and cannot be recursive", name);
+  if (callee->is_open)
+    REFUSE(self, call->at, "%s calls itself, but a %s is inlined and cannot be recursive", name,
+           callee->kind == DECLARATION_FUNC ? "func" : "program");
   int count = callee->parameters.count;
   call_require_arguments(self, call, count, count);
   binding *arguments = NEW_ARRAY(self->scratch, binding, count);
@@ -166,7 +168,7 @@ static binding receive_argument(translator *self, const parameter *declared) {
 }
 
 ir_function *translate_function(translator *self, declaration *function) {
-  arena *memory = function->kind == DECLARATION_KERNEL ? self->file->arena : self->scratch;
+  arena *memory = function->kind == DECLARATION_FUNC ? self->scratch : self->file->arena;
   translator_start(self, memory, function->name->name, function->at);
   ir_function *translated = self->builder.function;
   binding *arguments = NEW_ARRAY(self->scratch, binding, function->parameters.count);
@@ -174,7 +176,7 @@ ir_function *translate_function(translator *self, declaration *function) {
     arguments[k] = receive_argument(self, &function->parameters.items[k]);
   /* A func on its own is checked as if a loop in blocks had called it. */
   block_loop supposed = {.iteration = &(region){0}};
-  self->blocks = function->kind == DECLARATION_KERNEL ? NULL : &supposed;
+  self->blocks = function->kind == DECLARATION_FUNC ? &supposed : NULL;
   value result = translate_body(self, function, arguments);
   self->blocks = NULL;
   if (result.type.scalar != IR_VOID) {

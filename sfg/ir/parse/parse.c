@@ -1,7 +1,7 @@
 /* The front end's pipeline: text to a syntax tree, and the tree to a module. */
 #include "sfg/ir/parse/translator.h"
 
-/* Constants, trees and programs: all that is computed now, with no kernel around it. */
+/* Constants, trees and host tasks: all that is computed now, with no kernel around it. */
 static void translate_constant_parts(translator *self, const module_syntax *syntax) {
   arena *memory = self->file->arena;
   self->wants_constant = true;
@@ -12,7 +12,7 @@ static void translate_constant_parts(translator *self, const module_syntax *synt
     if ((*each)->kind == DECLARATION_STRUCT) translate_struct(self, *each);
   EACH (root, syntax->trees) PUSH(memory, self->module->trees, translate_tree(self, *root));
   EACH (each, syntax->declarations)
-    if ((*each)->kind == DECLARATION_PROGRAM) PUSH(memory, self->module->programs, translate_program(self, *each));
+    if ((*each)->kind == DECLARATION_HOST) PUSH(memory, self->module->hosts, translate_host(self, *each));
   self->wants_constant = false;
 }
 
@@ -20,6 +20,9 @@ static void translate_functions(translator *self, const module_syntax *syntax) {
   EACH (each, syntax->declarations)
     if ((*each)->kind == DECLARATION_KERNEL)
       PUSH(self->file->arena, self->module->kernels, translate_function(self, *each));
+  EACH (each, syntax->declarations)
+    if ((*each)->kind == DECLARATION_PROGRAM)
+      PUSH(self->file->arena, self->module->programs, translate_function(self, *each));
   EACH (each, syntax->declarations)
     if ((*each)->kind == DECLARATION_FUNC && !(*each)->is_translated) translate_function(self, *each);
 }

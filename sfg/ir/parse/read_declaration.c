@@ -1,4 +1,4 @@
-/* The grammar of a module: constants, functions, kernels, programs, fields and layouts. */
+/* The grammar of a module: constants, functions, kernels, programs, host tasks, fields and layouts. */
 #include "sfg/ir/parse/reader.h"
 
 #include <string.h>
@@ -107,17 +107,81 @@ static declaration *read_function(reader *self, declaration_kind kind) {
 
 static void read_func(reader *self) { read_function(self, DECLARATION_FUNC); }
 
+static void refuse_bools(const reader *self, const declaration *node, const char *whose) {
+  EACH (each, node->parameters)
+    refuse_bool(self, each->at, each->type, arena_printf(self->scratch, "%s parameter", whose));
+  refuse_bool(self, node->at, node->type, arena_printf(self->scratch, "%s result", whose));
+}
+
 static void read_kernel(reader *self) {
   declaration *node = read_function(self, DECLARATION_KERNEL);
   node->number = self->module.kernel_count++;
-  EACH (each, node->parameters) refuse_bool(self, each->at, each->type, "a kernel's parameter");
-  refuse_bool(self, node->at, node->type, "a kernel's result");
+  refuse_bools(self, node, "a kernel's");
 }
 
 static void read_program(reader *self) {
   const declaration *node = read_function(self, DECLARATION_PROGRAM);
-  if (node->parameters.count || node->type.scalar != IR_VOID)
-    REFUSE(self, node->at, "a program has no parameters and no result; use the module's fields");
+  refuse_bools(self, node, "a program's");
+  EACH (each, node->parameters)
+    if (each->memory.pointers) REFUSE(self, each->at, "a program takes scalars and fields, but no pointer");
+}
+
+/* ---- Host tasks ---- */
+
+/* Without a name after it, such a word is itself the parameter's name. */
+static tw_access read_access(reader *self) {
+  static const char *const words[] = {"reads", "writes", "updates"}, *const operators[] = {"add", "mul", "min", "max"};
+  for (int k = 0; k < COUNT_OF(words); k++)
+    if (reader_peek(self) == TOKEN_NAME && reader_accept_word(self, words[k])) return TW_READ + k;
+  if (reader_peek(self) == TOKEN_COLON || !reader_accept_word(self, "reduces")) return 0;
+  bool is_open = reader_accept(self, TOKEN_OPEN_PAREN);
+  for (int k = 0; is_open && k < COUNT_OF(operators); k++) {
+    if (!reader_accept_word(self, operators[k])) continue;
+    reader_expect(self, TOKEN_CLOSE_PAREN);
+    return TW_REDUCE_ADD + k;
+  }
+  reader_expected(self, "add, mul, min or max, as in `reduces(add) x: f32[]`");
+}
+
+static void read_box(reader *self, parameter *region) {
+  token opener = reader_expect(self, TOKEN_OPEN_PAREN);
+  while (reader_next_item(self, &opener, region->box.count)) {
+    PUSH(self->scratch, region->box, read_expression(self));
+    reader_expect(self, TOKEN_DOTS);
+    PUSH(self->scratch, region->box, read_expression(self));
+  }
+  if (region->box.count != 2 * region->axes)
+    REFUSE(self, opener.at, "%s has %s but %s", region->name->name,
+           source_counted(self->file, region->axes, "axis", "axes"),
+           source_counted(self->file, region->box.count / 2, "range", "ranges"));
+}
+
+static parameter read_host_parameter(reader *self) {
+  tw_access access = read_access(self);
+  parameter result = read_parameter(self);
+  result.access = access;
+  if (result.is_field && !access)
+    REFUSE(self, result.at, "say what the host task does with %s: reads, writes, updates or reduces(add)",
+           result.name->name);
+  if (!result.is_field && (access || result.type.length || result.memory.pointers))
+    REFUSE(self, result.at, "a host task takes plain scalars, as in `n: i32`, and fields, as in `reads x: f32[]`");
+  if (result.is_field && reader_accept_word(self, "within")) read_box(self, &result);
+  return result;
+}
+
+static void read_host(reader *self) {
+  declaration *node = declare(self, DECLARATION_HOST);
+  self->function = node;
+  node->number = self->module.host_count++;
+  token opener = reader_expect(self, TOKEN_OPEN_PAREN);
+  while (reader_next_item(self, &opener, node->parameters.count))
+    PUSH(self->scratch, node->parameters, read_host_parameter(self));
+  if (node->parameters.count > TW_MAX_REGIONS)
+    REFUSE(self, node->at, "a host task has at most %d parameters", TW_MAX_REGIONS);
+  refuse_bools(self, node, "a host task's");
+  if (reader_sees(self, TOKEN_ARROW) || reader_sees(self, TOKEN_OPEN_BRACE))
+    lexer_fail(&self->lexer, "a host task has no result and no body here; tw_module_bind gives its function");
+  reader_end_line(self);
 }
 
 /* ---- Fields ---- */
@@ -273,8 +337,9 @@ static void read_declaration(reader *self) {
   static const struct {
     const char *word;
     void (*read)(reader *self);
-  } readers[] = {{"kernel", read_kernel}, {"func", read_func},     {"const", read_const},     {"field", read_field},
-                 {"array", read_array},   {"layout", read_layout}, {"program", read_program}, {"struct", read_struct}};
+  } readers[] = {{"kernel", read_kernel},   {"func", read_func},     {"const", read_const},
+                 {"field", read_field},     {"array", read_array},   {"layout", read_layout},
+                 {"program", read_program}, {"struct", read_struct}, {"host", read_host}};
   static const char *const habits[] = {"def", "fn", "function", "void"};
   for (int k = 0; k < COUNT_OF(readers); k++) {
     if (!reader_accept_word(self, readers[k].word)) continue;
@@ -286,7 +351,7 @@ static void read_declaration(reader *self) {
       lexer_fail(&self->lexer, "write `kernel` or `func` in place of `%s`", habits[k]);
   if (reader_sees_word(self, "lowered"))
     lexer_fail(&self->lexer, "this is lowered IR, which is printed for reading and cannot be loaded");
-  reader_expected(self, "`kernel`, `func`, `const`, `field`, `array`, `layout`, `struct` or `program`");
+  reader_expected(self, "`kernel`, `func`, `const`, `field`, `array`, `layout`, `struct`, `host` or `program`");
 }
 
 module_syntax read_module(source_file *file, symbol_table *symbols, const char *source) {

@@ -78,7 +78,8 @@ static _Noreturn void refuse_name(const translator *self, const expression *node
     REFUSE(self, node->at, "%s is a struct's type, not a value", name->name);
   if (name->declaration || name->builtin)
     REFUSE(self, node->at, "%s is %s, not a value", name->name,
-           name->declaration && name->declaration->kind != DECLARATION_FUNC ? "a kernel or a program" : "a function");
+           name->declaration && name->declaration->kind != DECLARATION_FUNC ? "a kernel, a program or a host task"
+                                                                            : "a function");
   if (!strcmp(name->name, "True") || !strcmp(name->name, "False"))
     REFUSE(self, node->at, "write `%s` in place of `%s`", *name->name == 'T' ? "true" : "false", name->name);
   REFUSE(self, node->at, "%s is not declared", name->name);

@@ -110,8 +110,10 @@ typedef struct parameter {
   value_type type;
   bool is_field;
   int axes;
-  memory_type memory; /* of a member, or of a parameter that is a pointer */
-  int64_t offset;     /* of a member, once translated */
+  memory_type memory;  /* of a member, or of a parameter that is a pointer */
+  int64_t offset;      /* of a member, once translated */
+  tw_access access;    /* of a host task's field */
+  expression_list box; /* likewise: a begin and an end for each axis, if it has only some cells */
 } parameter;
 
 /* A node of a `layout`, or the whole of a `field` or an `array`. */
@@ -130,6 +132,7 @@ typedef enum declaration_kind {
   DECLARATION_CONST,
   DECLARATION_FIELD,
   DECLARATION_FUNC,
+  DECLARATION_HOST,
   DECLARATION_KERNEL,
   DECLARATION_PROGRAM,
   DECLARATION_STRUCT
@@ -145,7 +148,7 @@ typedef struct declaration {
   statement_list body;
   source_place end; /* of the body */
   int axes;         /* of a field */
-  int number;       /* among the module's fields or its kernels */
+  int number;       /* among the module's fields, its kernels or its host tasks */
   /* Kept by the translation: */
   bool is_open, is_translated;
   room room; /* of a struct */
@@ -157,7 +160,7 @@ typedef struct declaration {
 typedef struct module_syntax {
   VECTOR(declaration *) declarations;
   VECTOR(layout_node *) trees;
-  int field_count, kernel_count;
+  int field_count, kernel_count, host_count;
 } module_syntax;
 
 /* The tree is in the file's scratch memory. Each declaration is entered in its symbol. */

@@ -256,7 +256,7 @@ value translate_inlined(translator *self, declaration *callee, const expression 
 /* Fails unless a field of `type` and `axes` suits the parameter. */
 void call_require_field(const translator *self, const expression *argument, const parameter *wanted, value_type type,
                         int axes);
-/* A kernel, or a func on its own in order to check it. */
+/* A kernel, a program, or a func on its own in order to check it. */
 ir_function *translate_function(translator *self, declaration *function);
 
 /* ---- blocks.c: loops in blocks ---- */
@@ -277,6 +277,8 @@ value translate_rescale_index(translator *self, const expression *call, int unus
 /* ---- tree.c and program.c ---- */
 
 ir_tree translate_tree(translator *self, const layout_node *root);
-ir_program translate_program(translator *self, const declaration *program);
+ir_host translate_host(translator *self, const declaration *host);
+/* A call of a kernel, a host task or a program, in a program. */
+value translate_step(translator *self, declaration *callee, const expression *call);
 
 #endif
