@@ -41,7 +41,7 @@ c_checks = $(1:%=%_test)
 python_checks = $(1:%=tests/python/test_%.py)
 
 CHECKS_cpu := $(patsubst tests/%.c,%,$(wildcard tests/*_test.c)) tests/cli_test.sh
-ON_ANY_DEVICE := $(call c_checks,api errors frontend_support host_order pool stats mapping host_tasks strided)
+ON_ANY_DEVICE := $(call c_checks,api errors frontend_support host_order pool stats mapping host_tasks strided programs)
 CHECKS_vulkan := $(ON_ANY_DEVICE) $(call c_checks,vulkan/commands vulkan/failures device/host)
 CHECKS_cuda := $(ON_ANY_DEVICE) $(call c_checks,cuda/streams cuda/failures cuda/sharing)
 
@@ -50,7 +50,8 @@ ifeq ($(SANITIZE),)
 CHECKS_cpu += tests/examples_test.sh tests/embedding_examples_test.sh tests/perf_test.sh tests/pocl_test.sh tests/install_test.sh \
   tests/without_devices_test.sh $(filter-out $(call python_checks,cuda vulkan),$(wildcard tests/python/test_*.py))
 OF_KERNELS := $(call c_checks,random sparse_loops outcomes sparse bounds format fast_math device/values \
-  pointers random_embedding block_programs random_blocks) $(call python_checks,workloads cases sparse arrays algorithms embedding blocks) \
+  pointers random_embedding block_programs random_blocks program_waits random_flow) \
+  $(call python_checks,workloads cases sparse arrays algorithms embedding blocks programs) \
   tests/embedding_examples_test.sh
 # The simulated driver takes minutes over these, so there they are left to test-long.
 LARGE := $(call c_checks,sums device/limits) $(call python_checks,linear math)
@@ -65,7 +66,7 @@ endif
 # These start no thread, or none that runs a kernel.
 ifeq ($(SANITIZE),thread)
 CHECKS_cpu := $(filter-out $(call c_checks,facts graph language language_errors language_print layout meta offload outcomes plan \
-  random_passes split),$(CHECKS_cpu))
+  random_passes random_waits split),$(CHECKS_cpu))
 endif
 
 $(if $(CUDA_FLAGS),,$(eval CHECKS_cuda :=)$(eval CHECKS_simulated :=))
@@ -97,7 +98,7 @@ test-vulkan: | packages
 
 LONG := THALWEG_TEST_LONG=1 THALWEG_CACHE=$(call quote,$(abspath $(BUILD))/cache) THALWEG_TEST_BUILD=$(BUILD)
 test-long: $(BUILD)/tests/random_passes_test $(BUILD)/tests/tiling_test $(BUILD)/tests/sparse_loops_test $(BUILD)/tests/random_test \
-  $(BUILD)/tests/random_blocks_test python
+  $(BUILD)/tests/random_blocks_test $(BUILD)/tests/random_waits_test $(BUILD)/tests/random_flow_test python
 	for test in $(filter %_test,$^); do $(LONG) $$test || exit; done
 	$(LONG) $(VENV_PYTHON) -m pytest -p no:cacheprovider -m slow
 	$(if $(CUDA_FLAGS),THALWEG_TEST_TIMEOUT=1800 $(MAKE) test-cuda LONG_CHECKS=1)

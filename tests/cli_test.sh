@@ -83,7 +83,29 @@ printf 'kernel k(x: f32[]) {\n  parallel i in x { x[i] = unknown }\n}\n' >wrong.
 expect 1 explain wrong.tw; says '^wrong.tw:2:28: .*unknown'
 expect 1 explain --program absent_program pair.tw; says absent_program
 
-expect 2; says 'explain or info'
+cat >run.tw <<'END'
+field x: i32
+program main(n: i8, by: f32) -> f32x2 { x = i32(n); print("x is ", x); return [f32(x) * by, 0.5] }
+program takes_field(y: f32[]) {}
+program wrong() { x = 1 // x }
+program endless() { print("begun"); while x == 0 {} }
+END
+expect 0 run run.tw -3 -.5; says '^x is -3$'; says '^1.5 0.5$'
+expect 2 run run.tw 1; says 'needs an argument for by: f32'
+expect 2 run run.tw 128 1; says '128 is no i8'
+expect 2 run run.tw 1 2 3; says 'no parameter for 3'
+expect 1 run --program takes_field run.tw; says 'takes the field y'
+expect 1 run --program wrong run.tw; says 'run.tw:4:.*division by zero'
+expect 1 run --program absent run.tw; says 'it has main, takes_field'
+command='run, with Ctrl-C'
+"$cli" run --program endless run.tw >out 2>err &
+until [[ -s out ]] || ! kill -0 $!; do sleep 0.05; done
+kill -INT $!
+wait $! && status=0 || status=$?
+((status == 130)) || fail "the status is $status"
+says cancelled
+
+expect 2; says 'explain, run or info'
 expect 2 explian pair.tw; says 'no command explian'; says 'thalweg --help'
 expect 2 --verbose; says 'no option --verbose'
 expect 2 info more; says 'no arguments'

@@ -200,17 +200,26 @@ ARENA_TEST(declarations_are_checked) {
 #define LAUNCHING(body) "field x: f32[4]; field y: i32[4]; kernel k(x: f32[], n: u8) {}\nprogram p() { " body " }"
 
 ARENA_TEST(programs_are_checked) {
-  IN_MODULE({LAUNCHING("k(x)"), "2:15: k takes 2 arguments but is given 1"},
-            {LAUNCHING("k(y, 1)"), "2:17: the parameter x takes f32[], but y is i32[]"},
-            {LAUNCHING("k(z, 1)"), "2:17: z is not declared"},
-            {LAUNCHING("k(1, 1)"), "2:17: the parameter x takes one of the module's fields"},
-            {LAUNCHING("k(x, 256)"), "2:20: 256 does not fit in u8"},
-            {LAUNCHING("k(x, y[0])"), "2:20: y is a field, but a constant is needed here"},
-            {LAUNCHING("for i in 0..0 { k(y, 1) }"), "2:33: the parameter x takes f32[]"},
-            {LAUNCHING("for i in x {}"), "2:24: a program's loop takes constant ranges"},
-            {LAUNCHING("print(1)"), "2:15: a program launches kernels, but print is none"},
-            {LAUNCHING("if true {}"), "2:15: a program holds only launches and `for` loops"},
-            {"program p(n: i32) {}", "1:9: a program has no parameters"});
+  IN_MODULE(
+      {LAUNCHING("k(x)"), "2:15: k takes 2 arguments but is given 1"},
+      {LAUNCHING("k(y, 1)"), "2:17: the parameter x takes f32[], but y is i32[]"},
+      {LAUNCHING("k(z, 1)"), "2:17: z is not declared"},
+      {LAUNCHING("k(1, 1)"), "2:17: x takes a field, by its name alone"},
+      {LAUNCHING("k(x, 256)"), "2:20: 256 does not fit in u8"},
+      {LAUNCHING("for i in 0..0 { k(y, 1) }"), "2:33: the parameter x takes f32[]"},
+      {LAUNCHING("let v = k(x, 1)"), "2:23: k gives no value"},
+      {LAUNCHING("parallel i in x { k(x, 1) }"), "2:33: k cannot be called inside a parallel loop"},
+      {LAUNCHING("p()"), "2:15: p calls itself, but a program is inlined and cannot be recursive"},
+      {LAUNCHING("q() }\nprogram q() { if y[0] { p() }"), "3:25: p calls itself"},
+      {LAUNCHING("f() }\nfunc f() { k(x, 1)"), "3:12: k is a kernel, which only a program or the host can launch"},
+      {"host h()\nkernel k() { h() }", "2:14: h is a host task, which only a program can call"},
+      {"program p(n: *i32) {}", "1:11: a program takes scalars and fields, but no pointer"},
+      {"program p() -> bool { return true }", "1:9: a program's result cannot be a bool"},
+      {"host h(x: f32[])", "1:8: say what the host task does with x"},
+      {"host h(reads n: i32)", "1:14: a host task takes plain scalars"},
+      {"host h(reduces(xor) x: i32[])", "1:16: expected add, mul, min or max"},
+      {"host h(reads x: f32[,] within(0..2))", "1:30: x has 2 axes but 1 range"},
+      {"host h() -> i32", "1:10: a host task has no result"});
 }
 
 /* ---- Limits ---- */
@@ -274,18 +283,13 @@ ARENA_TEST(sizes_are_limited) {
 
   language_parse(arena, repeat(arena, "field f%d: u8\n", 10000));
   expect_limit(arena, repeat(arena, "field f%d: u8\n", 10001), "10001:7: a module has at most 10000 fields");
-
-  const ir_module *module = language_parse(arena, LAUNCHING("for i, j in 0..1000, 0..100 { k(x, 1) }"));
-  assert_int_equal(module->programs.items[0].launches.count, 100000);
-  expect_limit(arena, LAUNCHING("for i in 0..100001 { k(x, 1) }"), "p has more than 100000 launches");
 }
 
-ARENA_TEST(inlining_and_unrolling_are_limited) {
+ARENA_TEST(inlining_is_limited) {
   const char *doubling = repeat(arena, "func f%d() { f%d(); f%d() }\n", 60);
   expect_limit(arena, arena_printf(arena, "kernel k() { f0() }\n%sfunc f60() { print() }", doubling),
                "k has more than 500000 instructions");
   expect_limit(arena, arena_printf(arena, "%sfunc f60() {}", doubling), "more than 8000000 steps");
-  expect_limit(arena, "program p() { for i: i64 in 0..1 << 62 {} }", "more than 8000000 steps");
 }
 
 int main(void) {
@@ -302,7 +306,7 @@ int main(void) {
       cmocka_unit_test(nesting_is_limited),
       cmocka_unit_test(long_flat_text_is_fine),
       cmocka_unit_test(sizes_are_limited),
-      cmocka_unit_test(inlining_and_unrolling_are_limited),
+      cmocka_unit_test(inlining_is_limited),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -253,28 +253,6 @@ ARENA_TEST(accesses_know_their_positions) {
   assert_string_equal(text_string(&found), "t.tw:3:14 t.tw:3:3 t.tw:1:38 model.py:12:4 model.py:13:8 t.tw:8:25 ");
 }
 
-ARENA_TEST(programs_unroll_to_launches) {
-  const ir_module *module = language_parse(arena, "program main() {\n"
-                                                  "  other()\n"
-                                                  "  for i, j in -1..1, 0..2 { step(y, [i, j], f32(j) / 2) }\n"
-                                                  "  for i in 0..0 { step(y, [1 // i, 0], 0) }\n"
-                                                  "}\n"
-                                                  "field x: i8\n"
-                                                  "field y: f32[4]\n"
-                                                  "kernel step(y: f32[], at: i32x2, a: f32) {}\n"
-                                                  "kernel other() {}");
-  const ir_program *program = &module->programs.items[0];
-  assert_string_equal(program->name, "main");
-  assert_int_equal(program->launches.count, 5);
-  assert_int_equal(program->launches.items[0].kernel, 1);
-  for (int k = 0; k < 4; k++) {
-    const ir_launch *launch = &program->launches.items[1 + k];
-    ir_word wanted[] = {1, (ir_word)(int64_t)(k / 2 - 1), (ir_word)(k % 2), ir_from_double(IR_F32, k % 2 * 0.5)};
-    assert_int_equal(launch->kernel, 0);
-    assert_memory_equal(launch->args, wanted, sizeof wanted);
-  }
-}
-
 /* ---- Texts ---- */
 
 ARENA_TEST(a_file_means_the_same_however_it_is_saved) {
@@ -327,7 +305,6 @@ int main(void) {
       cmocka_unit_test(loops_before_an_early_return_stay_tasks),
       cmocka_unit_test(named_fields_follow_the_arguments),
       cmocka_unit_test(accesses_know_their_positions),
-      cmocka_unit_test(programs_unroll_to_launches),
       cmocka_unit_test(a_file_means_the_same_however_it_is_saved),
       cmocka_unit_test(every_example_of_the_manual_parses_and_runs),
   };

@@ -1,4 +1,4 @@
-/* Runs `program main` of each file in tests/passes, tests/pitfalls and tests/blocks in every mode, with the passes
+/* Runs `program main` of each file in tests/passes, pitfalls, blocks and programs in every mode, with the passes
  * forced, and checks the outcome that its comments state:
  *
  *   #: x = 1 2 7*3       a field's values afterwards, where 7*3 is 7 7 7
@@ -147,7 +147,7 @@ static void has_its_outcome(void **state) {
 int main(void) {
   glob_t files;
   if (glob("tests/passes/*.tw", 0, NULL, &files) || glob("tests/pitfalls/*.tw", GLOB_APPEND, NULL, &files) ||
-      glob("tests/blocks/*.tw", GLOB_APPEND, NULL, &files)) {
+      glob("tests/blocks/*.tw", GLOB_APPEND, NULL, &files) || glob("tests/programs/*.tw", GLOB_APPEND, NULL, &files)) {
     fputs("run this from the repository's root\n", stderr);
     return 1;
   }

@@ -102,7 +102,7 @@ def _describe(arch):
         ti.init(getattr(ti, arch), enable_fallback=False)
     except ti.TaichiRuntimeError as error:
         sys.exit(str(error))
-    machine = ti.program.running().context.describe()
+    machine = ti.runtime.running().context.describe()
     ti.reset()
     return machine
 

@@ -58,8 +58,9 @@ agenda *make_agenda(arena *arena, struct arena *scratch, const ir_module *module
  * that are never read and the branches that constants rule out are gone. */
 ir_function *forward_variables(arena *arena, const ir_function *program);
 
-/* sides.c. By id: the nests that the thread runs, as they hold a step or a `while`, or leave another such. Whatever
- * else is directly in one of them or in the program is an item, which goes as a whole to the thread or to a kernel. */
+/* sides.c. By id: the nests that the thread runs, as they hold a step, a `while` or a parallel loop, or leave another
+ * such. Whatever else is directly in one of them or in the program is an item, which goes as a whole to the thread or
+ * to a kernel. */
 typedef struct sides {
   bool *is_control;
   bool *is_remote; /* of an item that goes to a kernel, and of a variable that lives in a cell */

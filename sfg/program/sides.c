@@ -11,13 +11,14 @@ typedef struct chooser {
 
 static bool is_step(const ir_inst *inst) { return inst->op == IR_LAUNCH || inst->op == IR_HOST_TASK; }
 
-/* A `while` may never end, and only the thread can be told to stop. */
+/* A `while` may never end, and only the thread can be told to stop. A parallel loop is one only at the top of a kernel.
+ */
 static bool needs_thread(const chooser *self, const ir_block *block) {
   EACH (each, *block) {
     const ir_inst *inst = *each;
-    if (inst->op == IR_PARALLEL) continue;
-    if (is_step(inst) || inst->op == IR_LOOP || (inst->op == IR_LEAVE && self->sides.is_control[inst->target->id]) ||
-        needs_thread(self, &inst->body) || needs_thread(self, &inst->other))
+    if (is_step(inst) || inst->op == IR_PARALLEL || inst->op == IR_LOOP ||
+        (inst->op == IR_LEAVE && self->sides.is_control[inst->target->id]) || needs_thread(self, &inst->body) ||
+        needs_thread(self, &inst->other))
       return true;
   }
   return false;
@@ -52,14 +53,14 @@ static void add_item(chooser *self, const ir_inst *item) {
 static void visit(chooser *self, const ir_block *block) {
   EACH (each, *block) {
     const ir_inst *inst = *each;
-    if (!needs_thread(self, &(ir_block){each, 1, 1})) {
+    if (inst->op == IR_PARALLEL || !needs_thread(self, &(ir_block){each, 1, 1})) {
       add_item(self, inst);
       continue;
     }
     if (ir_is_loop_over_field(inst))
-      ir_refuse(
-          self->arena, TW_ERROR_SOURCE, inst->position,
-          "a loop that launches, or holds a `while`, goes over a range, as in `0..extent(x, 0)`, not over a field");
+      ir_refuse(self->arena, TW_ERROR_SOURCE, inst->position,
+                "a loop around a launch, a `while` or a parallel loop goes over a range, as in `0..extent(x, 0)`, not "
+                "over a field");
     self->sides.is_control[inst->id] = true;
     self->item_of[inst->id] = inst->id;
     visit(self, &inst->body);

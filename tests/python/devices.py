@@ -16,4 +16,4 @@ def squares():
 
 
 def description():
-    return ti.program.running().context.describe()
+    return ti.runtime.running().context.describe()

@@ -87,7 +87,7 @@ def test_ctrl_c_in_sync_mode(tmp_path, threads):
 
 
 def test_ctrl_c_ends_the_wait_at_exit(tmp_path):
-    text = "wait = ti.program.sync\nendless(own, 2000)"
+    text = "wait = ti.runtime.sync\nendless(own, 2000)"
     status, _, errors = interrupt(tmp_path, text)
     assert status != 0
     assert "KeyboardInterrupt" in errors

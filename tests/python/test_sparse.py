@@ -142,7 +142,7 @@ def test_a_saved_module_declares_its_nodes(reference):
     module.add_field("x", x)
     module.add_kernel(rest)
     assert "pointer node(i: 4) capacity(3)" in module.text()
-    assert ti.program.running().load("rest", module.text())
+    assert ti.runtime.running().load("rest", module.text())
 
 
 def test_misuse_is_named(reference):

@@ -30,7 +30,9 @@ static void kernel_dealloc(PyObject *object) {
 
 static PyMemberDef kernel_members[] = {
     {"__weaklistoffset__", T_PYSSIZET, offsetof(kernel_object, weak_references), READONLY}, {0}};
-static PyType_Slot kernel_slots[] = {{Py_tp_dealloc, kernel_dealloc}, {Py_tp_members, kernel_members}, {0}};
+static PyMethodDef kernel_methods[] = {{"bind", bind_host_task, METH_VARARGS}, {0}};
+static PyType_Slot kernel_slots[] = {
+    {Py_tp_methods, kernel_methods}, {Py_tp_dealloc, kernel_dealloc}, {Py_tp_members, kernel_members}, {0}};
 PyType_Spec kernel_spec = {"thalweg._core.Kernel", sizeof(kernel_object), 0,
                            Py_TPFLAGS_DEFAULT | Py_TPFLAGS_DISALLOW_INSTANTIATION, kernel_slots};
 
@@ -51,6 +53,7 @@ typedef struct binding_object {
   int prints, result_type, result_count;
   PyObject *finish; /* makes the launch's value of the result's numbers */
   PyObject *handle_name;
+  bool is_program;
 } binding_object;
 
 typedef struct launching {
@@ -83,11 +86,13 @@ static bool make_arg(const binding_object *self, const ingredient *ingredient, P
   return arg->as.field;
 }
 
-static PyObject *take_result(const binding_object *self, launching *launch) {
+PyObject *take_result(PyObject *binding, tw_future *future) {
+  const binding_object *self = (binding_object *)binding;
   uint64_t memory[MAX_CELL_WORDS];
-  launch->result = memory;
-  launch->bytes = (size_t)self->result_count * type_size(self->result_type);
-  if (!wait_on(self->kernel->owner, call_get, launch)) return NULL;
+  launching launch = {
+      .future = &future, memory, self->result_count ? (size_t)self->result_count * type_size(self->result_type) : 0};
+  if (!wait_on(self->kernel->owner, call_get, &launch)) return NULL;
+  if (!self->result_count) Py_RETURN_NONE;
   PyObject *numbers = numbers_from_memory(self->result_type, self->result_count, memory);
   if (!numbers) return NULL;
   PyObject *value = self->finish == Py_None ? Py_XNewRef(PyTuple_GetItem(numbers, 0))
@@ -96,23 +101,29 @@ static PyObject *take_result(const binding_object *self, launching *launch) {
   return value;
 }
 
-static PyObject *launch_with(const binding_object *self, PyObject *values, tw_arg *args) {
+static PyObject *launch_with(PyObject *binding, PyObject *values, tw_arg *args) {
+  const binding_object *self = (binding_object *)binding;
   context_object *owner = self->kernel->owner;
   for (Py_ssize_t k = 0; k < self->count; k++)
     if (!make_arg(self, &self->recipe[k], values, &args[k])) return NULL;
   if (!is_open(owner)) return NULL;
   tw_future *future = NULL;
-  /* What it prints must not wait for a host task that has nothing to do with it. */
-  bool waits_alone = self->prints && owner->host_tasks;
+  owner->has_programs |= self->is_program;
+  /* What it prints must not wait for a host task or a program that has nothing to do with it. */
+  bool waits_alone = self->prints && (owner->host_tasks || owner->has_programs);
   launching launch = {self->kernel->kernel, args, (size_t)self->count,
-                      self->result_count || waits_alone ? &future : NULL};
+                      self->result_count || waits_alone || self->is_program ? &future : NULL};
   /* A plain launch keeps the GIL: giving it up would cost more than the launch does. */
   bool waits = self->prints || owner->is_sync;
   tw_status status = waits || owner->host_tasks || owner->shares ? TW_ERROR_TIMEOUT : call_launch(&launch);
   bool is_fine = status == TW_ERROR_TIMEOUT ? wait_on(owner, call_launch, &launch) : succeeded(owner, status);
-  if (is_fine && waits)
-    is_fine = waits_alone ? self->result_count || wait_on(owner, call_get, &launch) : wait_for_all(owner);
-  PyObject *value = !is_fine ? NULL : self->result_count ? take_result(self, &launch) : Py_NewRef(Py_None);
+  if (is_fine && waits && !waits_alone) is_fine = wait_for_all(owner);
+  bool takes_result = waits_alone || (self->result_count && !self->is_program);
+  PyObject *value = !is_fine ? NULL : takes_result ? take_result(binding, future) : Py_NewRef(Py_None);
+  if (value && self->is_program) {
+    Py_DECREF(value);
+    value = adopt_future(owner, binding, &future);
+  }
   if (future && is_usable(owner)) UNHINDERED(owner, tw_future_destroy(future));
   return value;
 }
@@ -120,7 +131,7 @@ static PyObject *launch_with(const binding_object *self, PyObject *values, tw_ar
 PyObject *binding_launch(PyObject *binding, PyObject *values) {
   const binding_object *self = (binding_object *)binding;
   tw_arg few[16], *args = self->count <= 16 ? few : PyMem_Calloc((size_t)self->count, sizeof *args);
-  PyObject *value = args ? launch_with(self, values, args) : PyErr_NoMemory();
+  PyObject *value = args ? launch_with(binding, values, args) : PyErr_NoMemory();
   if (args != few) PyMem_Free(args);
   return value;
 }
@@ -139,6 +150,9 @@ static PyObject *binding_new(PyTypeObject *type, PyObject *args, PyObject *Py_UN
   if (!PyArg_ParseTuple(args, "O!O!|piiO", types.kernel, &kernel, &PyList_Type, &recipe, &prints, &result_type,
                         &result_count, &finish))
     return NULL;
+  const kernel_object *loaded = (kernel_object *)kernel;
+  tw_kernel_info info = {.size = sizeof info};
+  if (!is_open(loaded->owner) || !succeeded(loaded->owner, tw_kernel_describe(loaded->kernel, &info))) return NULL;
   binding_object *self = (binding_object *)new_object(type);
   if (!self) return NULL;
   *self = (binding_object){self->ob_base,
@@ -149,7 +163,8 @@ static PyObject *binding_new(PyTypeObject *type, PyObject *args, PyObject *Py_UN
                            result_type,
                            result_count,
                            Py_NewRef(finish),
-                           PyUnicode_InternFromString("_handle")};
+                           PyUnicode_InternFromString("_handle"),
+                           info.is_program};
   if (!self->recipe) PyErr_NoMemory();
   while (self->recipe && !PyErr_Occurred() && self->count < PyList_Size(recipe))
     if (read_ingredient(PyList_GetItem(recipe, self->count), &self->recipe[self->count])) self->count++;

@@ -80,6 +80,7 @@ static bool call_patiently(context_object *self, tw_status (*call)(void *data), 
     PyEval_RestoreThread(thread);
   } while (status == TW_ERROR_TIMEOUT && pass_on_news(self) && PyErr_CheckSignals() == 0);
   self->waiters--;
+  if (status == TW_ERROR_TIMEOUT && PyErr_ExceptionMatches(PyExc_KeyboardInterrupt)) tw_cancel(self->context);
   if (status == TW_ERROR_TIMEOUT) return false;
   if (status == TW_OK) return pass_on_news(self);
   /* Whatever takes the news may call the library, and a fault matters more than its failure. */
@@ -89,9 +90,9 @@ static bool call_patiently(context_object *self, tw_status (*call)(void *data), 
   return raise_status(self, status, message);
 }
 
-/* A call may have left a shared field behind a host task, and a flush brings it back in step. */
+/* A call may have left a shared field behind a host task or a program, and a flush brings it back in step. */
 bool wait_on(context_object *self, tw_status (*call)(void *data), void *data) {
-  bool may_lag = self->shares && self->host_tasks;
+  bool may_lag = self->shares && (self->host_tasks || self->has_programs);
   return call_patiently(self, call, data) && (!may_lag || call_patiently(self, call_flush, self->context));
 }
 
@@ -130,7 +131,13 @@ static PyObject *context_close(PyObject *object, PyObject *Py_UNUSED(none)) {
   self->retired = self->context;
   self->context = NULL;
   destroy_if_retired(self);
+  free_bound_tasks(self);
   return is_clean ? Py_NewRef(Py_None) : NULL;
+}
+
+static PyObject *context_cancel(PyObject *self, PyObject *Py_UNUSED(none)) {
+  tw_cancel(((context_object *)self)->context);
+  Py_RETURN_NONE;
 }
 
 static PyObject *context_is_closed(PyObject *self, PyObject *Py_UNUSED(none)) {
@@ -234,21 +241,15 @@ static void context_dealloc(PyObject *object) {
   free_object(self);
 }
 
-static PyMethodDef methods[] = {{"sync", context_sync, METH_NOARGS},
-                                {"flush", context_flush, METH_NOARGS},
-                                {"close", context_close, METH_NOARGS},
-                                {"is_closed", context_is_closed, METH_NOARGS},
-                                {"borrowed", context_borrowed, METH_NOARGS},
-                                {"stats", context_stats, METH_NOARGS},
-                                {"explain", context_explain, METH_NOARGS},
-                                {"describe", context_describe, METH_NOARGS},
-                                {"create_field", create_field, METH_VARARGS},
-                                {"load_fields", load_fields, METH_VARARGS},
-                                {"load_kernel", load_kernel, METH_VARARGS},
-                                {"host_task", queue_host_task, METH_VARARGS},
-                                {"import_field", import_field, METH_VARARGS},
-                                {"join_stream", join_stream, METH_VARARGS},
-                                {0}};
+static PyMethodDef methods[] = {
+    {"sync", context_sync, METH_NOARGS},           {"flush", context_flush, METH_NOARGS},
+    {"close", context_close, METH_NOARGS},         {"cancel", context_cancel, METH_NOARGS},
+    {"is_closed", context_is_closed, METH_NOARGS}, {"borrowed", context_borrowed, METH_NOARGS},
+    {"stats", context_stats, METH_NOARGS},         {"explain", context_explain, METH_NOARGS},
+    {"describe", context_describe, METH_NOARGS},   {"create_field", create_field, METH_VARARGS},
+    {"load_fields", load_fields, METH_VARARGS},    {"load_kernel", load_kernel, METH_VARARGS},
+    {"host_task", queue_host_task, METH_VARARGS},  {"import_field", import_field, METH_VARARGS},
+    {"join_stream", join_stream, METH_VARARGS},    {0}};
 static PyType_Slot slots[] = {
     {Py_tp_new, context_new}, {Py_tp_dealloc, context_dealloc}, {Py_tp_methods, methods}, {0}};
 PyType_Spec context_spec = {"thalweg._core.Context", sizeof(context_object), 0, Py_TPFLAGS_DEFAULT, slots};

@@ -13,7 +13,9 @@ typedef struct context_object {
   long process;        /* that has its threads */
   tw_context *retired; /* closed, but kept for the memory that other libraries still have */
   bool is_sync;
-  int host_tasks; /* that have not ended */
+  bool has_programs;
+  int host_tasks;       /* that have not ended, or that programs may call */
+  struct errand *bound; /* the latter, which last as long as the context */
   int shares, exports;
   int waiters;         /* threads that are in the library without the GIL */
   PyObject *error_for; /* makes an exception of a status and a message */
@@ -41,10 +43,10 @@ typedef struct kernel_object {
 
 /* Set when the module is imported. */
 typedef struct core_types {
-  PyTypeObject *context, *field, *kernel, *binding, *launcher;
+  PyTypeObject *context, *field, *kernel, *binding, *future, *launcher;
 } core_types;
 extern core_types types;
-extern PyType_Spec context_spec, field_spec, kernel_spec, binding_spec, launcher_spec;
+extern PyType_Spec context_spec, field_spec, kernel_spec, binding_spec, future_spec, launcher_spec;
 
 /* module.c */
 PyObject *new_object(PyTypeObject *type);
@@ -81,6 +83,8 @@ bool read_indices(PyObject *tuple, int64_t indices[TW_MAX_AXES]);
 
 /* host_task.c */
 PyObject *queue_host_task(PyObject *context, PyObject *args);
+PyObject *bind_host_task(PyObject *kernel, PyObject *args);
+void free_bound_tasks(context_object *owner);
 bool is_in_host_task(void);
 
 /* dlpack.c: methods of fields and of the context. */
@@ -94,6 +98,12 @@ void end_share(context_object *owner, tw_field *field);
 PyObject *load_kernel(PyObject *context, PyObject *args);
 /* Launches a binding with values from a tuple. */
 PyObject *binding_launch(PyObject *binding, PyObject *values);
+
+/* Waits for a launch of the binding, and makes its value. */
+PyObject *take_result(PyObject *binding, tw_future *future);
+
+/* future.c: takes the future over, and clears it, unless this fails. */
+PyObject *adopt_future(context_object *owner, PyObject *binding, tw_future **future);
 
 /* launcher.c */
 PyObject *count_translation(PyObject *module, PyObject *begins);

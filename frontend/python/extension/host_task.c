@@ -9,6 +9,8 @@ typedef struct errand {
   context_object *owner;
   PyObject *callable;
   Py_ssize_t count;
+  bool is_bound; /* it is called any number of times */
+  struct errand *next;
 } errand;
 
 static _Thread_local bool is_running;
@@ -43,7 +45,7 @@ static const char *run_errand(void *user, const tw_view *views) {
   snprintf(failure, sizeof failure, "%s", reason ? reason : "it could not be called");
   if (PyErr_Occurred()) PyErr_WriteUnraisable(((errand *)user)->callable);
   Py_XDECREF(result);
-  free_errand(user);
+  if (!((errand *)user)->is_bound) free_errand(user);
   is_running = false;
   PyGILState_Release(state);
   return has_failed ? failure : NULL;
@@ -92,4 +94,31 @@ PyObject *queue_host_task(PyObject *context, PyObject *args) {
   if (!work.is_taken) free_errand(own);
   if (is_fine && owner->is_sync) is_fine = wait_for_all(owner);
   return is_fine ? Py_NewRef(Py_None) : NULL;
+}
+
+/* ---- Those of programs ---- */
+
+PyObject *bind_host_task(PyObject *kernel, PyObject *args) {
+  const kernel_object *program = (kernel_object *)kernel;
+  context_object *owner = program->owner;
+  const char *name;
+  PyObject *callable;
+  Py_ssize_t count;
+  if (!PyArg_ParseTuple(args, "sOn", &name, &callable, &count) || !is_open(owner)) return NULL;
+  errand *own = PyMem_Malloc(sizeof *own);
+  if (!own) return PyErr_NoMemory();
+  *own = (errand){(context_object *)Py_NewRef((PyObject *)owner), Py_NewRef(callable), count, true, owner->bound};
+  owner->bound = own;
+  owner->host_tasks++;
+  tw_status status;
+  UNHINDERED(owner, status = tw_module_bind(program->module, name, run_errand, own));
+  return succeeded(owner, status) ? Py_NewRef(Py_None) : NULL;
+}
+
+void free_bound_tasks(context_object *owner) {
+  while (owner->bound) {
+    errand *first = owner->bound;
+    owner->bound = first->next;
+    free_errand(first);
+  }
 }

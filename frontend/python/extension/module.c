@@ -37,9 +37,10 @@ PyMODINIT_FUNC PyInit__core(void) {
   PyObject *module = PyModule_Create(&definition);
   if (module && add_type(module, &context_spec, &types.context) && add_type(module, &field_spec, &types.field) &&
       add_type(module, &kernel_spec, &types.kernel) && add_type(module, &binding_spec, &types.binding) &&
-      add_type(module, &launcher_spec, &types.launcher) && ADD_STATUS(ERROR_ARGUMENT) && ADD_STATUS(ERROR_SOURCE) &&
-      ADD_STATUS(ERROR_MEMORY) && ADD_STATUS(ERROR_COMPILE) && ADD_STATUS(ERROR_RANGE) && ADD_STATUS(ERROR_ASSERT) &&
-      ADD_STATUS(ERROR_HOST_TASK) && PyModule_AddStringConstant(module, "VERSION", tw_version()) == 0)
+      add_type(module, &future_spec, &types.future) && add_type(module, &launcher_spec, &types.launcher) &&
+      ADD_STATUS(ERROR_ARGUMENT) && ADD_STATUS(ERROR_SOURCE) && ADD_STATUS(ERROR_MEMORY) && ADD_STATUS(ERROR_COMPILE) &&
+      ADD_STATUS(ERROR_RANGE) && ADD_STATUS(ERROR_ASSERT) && ADD_STATUS(ERROR_HOST_TASK) &&
+      ADD_STATUS(ERROR_CANCELLED) && PyModule_AddStringConstant(module, "VERSION", tw_version()) == 0)
     return module;
   Py_XDECREF(module);
   return NULL;

@@ -5,6 +5,7 @@
 from typing import Any as _Any
 
 from . import _core, algorithms, math, simt, types
+from ._core import Future
 from .arrays import MatrixNdarray, Ndarray, ScalarNdarray, VectorNdarray, ndarray
 from .colors import hex_to_rgb, rgb_to_hex
 from .compound import Struct, dataclass
@@ -59,6 +60,7 @@ from .dtypes import (
     uint64,
 )
 from .errors import (
+    CancelledError,
     MissingNameError,
     TaichiAssertionError,
     TaichiCompilationError,
@@ -117,7 +119,8 @@ from .ops import (
     tanh,
     zero,
 )
-from .program import explain, flush, reset, stats, sync
+from .programs import program
+from .runtime import explain, flush, reset, stats, sync
 from .saving import Module
 from .simt.block import global_thread_idx
 from .snode import FieldsBuilder, SNode, axes, get_addr, root

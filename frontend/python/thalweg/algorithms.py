@@ -5,7 +5,7 @@ from __future__ import annotations
 import operator
 from typing import Any
 
-from . import _core, program
+from . import _core, runtime
 from .arrays import ndarray
 from .dtypes import i32
 from .errors import TaichiRuntimeTypeError
@@ -42,7 +42,7 @@ _SCAN = f"""kernel scan(x: i32[], before: i32[], n: i32) {{
 
 
 def _launch(name: str, text: str, arrays: list[Storage], *numbers: int) -> None:
-    running = program.running()
+    running = runtime.running()
     if text not in running.plumbing:
         codes = [0] * len(arrays) + [i32.code] * len(numbers)
         running.plumbing[text] = _core.Binding(running.load(name, text), [(code, k) for k, code in enumerate(codes)])

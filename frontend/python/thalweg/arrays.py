@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from typing import Any, NamedTuple
 
-from . import ops, program
+from . import ops, runtime
 from .compound import MatrixType, StructType
 from .dtypes import DataType, cook, i32
 from .errors import TaichiRuntimeTypeError, UnsupportedError, lacks
@@ -31,7 +31,7 @@ _KINDS: dict[ArrayKind, ArrayKind] = {}
 class Ndarray(Storage):
     def __init__(self, dtype: Any, element: Shape, shape: Any) -> None:
         self._describe(cook(dtype), element, as_shape(shape))
-        self._handle = program.running().context.create_field(
+        self._handle = runtime.running().context.create_field(
             None, self.dtype.code, math.prod(element), self.shape, (), False, True
         )
 

@@ -12,7 +12,7 @@ import numpy as np
 from . import _core, dtypes
 from .arrays import ArrayKind, NdarrayType
 from .errors import TaichiRuntimeError, TaichiRuntimeTypeError
-from .program import Program
+from .runtime import Runtime
 from .storage import address
 
 # An input up to this size is copied, so that its launch need not be waited for.
@@ -99,13 +99,13 @@ def _merge(loans: list[Loan]) -> list[Loan]:
     return merged
 
 
-def launch_with_loans(program: Program, binding: _core.Binding, values: list[Any], loans: list[Loan]) -> Any:
+def launch_with_loans(runtime: Runtime, binding: _core.Binding, values: list[Any], loans: list[Loan]) -> Any:
     lent = []
     for loan in _merge(loans):
         dtype, element, axes = loan.kind
         plain = np.require(loan.array, dtype.numpy, ["C", "A"])
         is_copied = not plain.size or (not loan.is_written and plain.nbytes <= _COPIED_BYTES)
-        handle = program.context.create_field(
+        handle = runtime.context.create_field(
             None,
             dtype.code,
             math.prod(element),
@@ -137,7 +137,7 @@ def launch_with_loans(program: Program, binding: _core.Binding, values: list[Any
             if loan.is_written and plain is not loan.array:
                 loan.array[...] = plain
     except BaseException:
-        program.borrowed += [plain for _, plain, _ in lent]
+        runtime.borrowed += [plain for _, plain, _ in lent]
         raise
     if faults:
         raise faults[0]

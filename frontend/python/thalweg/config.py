@@ -9,9 +9,9 @@ import warnings
 from collections.abc import Callable
 from typing import Any
 
-from . import dtypes, program
+from . import dtypes, runtime
 from .errors import TaichiRuntimeError, TaichiTypeError, UnsupportedError, lacks
-from .program import Program
+from .runtime import Runtime
 from .writer import Rules
 
 
@@ -83,7 +83,7 @@ def _wanted(arch: Any) -> list[Arch]:
     return wanted
 
 
-def _open(wanted: list[Arch], enable_fallback: bool, device: str | None, on: Callable[..., Program]) -> Program:
+def _open(wanted: list[Arch], enable_fallback: bool, device: str | None, on: Callable[..., Runtime]) -> Runtime:
     """A software Vulkan device is slower than the CPU, so it serves only a program that asks for nothing else."""
     if os.environ.get("THALWEG_BACKEND"):
         return on(device=device)
@@ -148,9 +148,9 @@ def init(
     debug = bool(_setting("debug", debug, False))
     threads = operator.index(_setting("cpu_max_num_threads", cpu_max_num_threads, 0))
 
-    def on(**where: str | None) -> Program:
+    def on(**where: str | None) -> Runtime:
         is_on_cpu = (os.environ.get("THALWEG_BACKEND") or where.get("backend")) not in [each.name for each in _DEVICES]
-        return Program(
+        return Runtime(
             Rules(
                 checks_asserts=debug,
                 raises_out_of_range=debug or bool(_setting("check_out_of_bound", check_out_of_bound, False)),
@@ -166,7 +166,7 @@ def init(
             **where,
         )
 
-    program.start(
+    runtime.start(
         _open(_wanted(arch), enable_fallback, None if device is None else str(device), on),
         dtypes.f64 if default_fp is dtypes.f64 else dtypes.f32,
         dtypes.i64 if default_ip is dtypes.i64 else dtypes.i32,

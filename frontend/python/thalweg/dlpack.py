@@ -5,7 +5,7 @@ from __future__ import annotations
 import operator
 from typing import Any
 
-from . import _core, dtypes, program
+from . import _core, dtypes, runtime
 from .arrays import Ndarray
 from .errors import TaichiRuntimeTypeError, TaichiTypeError
 from .matrix import Shape
@@ -38,7 +38,7 @@ def from_dlpack(tensor: Any, components: int | None = None) -> Ndarray:
         capsule = tensor.__dlpack__(max_version=(1, 0), **options)
     except TypeError:
         capsule = tensor.__dlpack__(**options)
-    imported = program.running().context.import_field(capsule, components or 0)
+    imported = runtime.running().context.import_field(capsule, components or 0)
     return SharedNdarray(*imported, (components,) if components else ())
 
 
@@ -59,9 +59,9 @@ def _handle_of(stream: Any) -> int:
 
 def wait_for_stream(stream: Any) -> None:
     """Later launches run after all that is now in the CUDA stream."""
-    program.running().context.join_stream(_handle_of(stream), True)
+    runtime.running().context.join_stream(_handle_of(stream), True)
 
 
 def stream_wait(stream: Any) -> None:
     """The CUDA stream's later work runs after all earlier launches."""
-    program.running().context.join_stream(_handle_of(stream), False)
+    runtime.running().context.join_stream(_handle_of(stream), False)

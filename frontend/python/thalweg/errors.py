@@ -33,6 +33,10 @@ class TaichiAssertionError(TaichiRuntimeError, AssertionError):
     pass
 
 
+class CancelledError(TaichiRuntimeError):
+    """A program was stopped before its end."""
+
+
 class UnsupportedError(TaichiCompilationError, NotImplementedError):
     """A feature of Taichi that Thalweg lacks."""
 

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from . import _core, program, snode
+from . import _core, runtime, snode
 from .compound import MatrixType, Struct, StructType, make_struct, members_of
 from .dtypes import DataType, cook
 from .errors import MissingNameError, TaichiRuntimeError, TaichiSyntaxError, UnsupportedError, lacks
@@ -61,7 +61,7 @@ class PlacedField(Field, Storage):
         self.dtype = dtype
         self.name = name
         self._element = element
-        self._program = program.running()
+        self._program = runtime.running()
         self._place: snode.SNode | None = None
 
     def _leaves(self) -> list[PlacedField]:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from . import program
+from . import runtime, scalar
 from .errors import TaichiRuntimeError, TaichiTypeError
 from .regions import Box
 from .storage import Storage
@@ -72,20 +72,44 @@ def _array_for(region: Region, view: memoryview) -> np.ndarray[Any, Any]:
     return np.frombuffer(view.tobytes() if region.access is Access.READ else bytearray(view), dtype).reshape(shape)
 
 
-def _perform(function: Callable[..., Any], regions: tuple[Region, ...], views: tuple[memoryview, ...]) -> None:
-    arrays = list(map(_array_for, regions, views))
-    function(*arrays)
-    for region, view, array in zip(regions, views, arrays):
-        if region.access is not Access.READ and array.size:
+def _argument_for(given: Any, view: memoryview) -> Any:
+    if isinstance(given, Region):
+        return _array_for(given, view)
+    return given.convert(np.frombuffer(view, given.stored.numpy)[0].item())
+
+
+def _perform(function: Callable[..., Any], given: tuple[Any, ...], views: tuple[memoryview, ...]) -> None:
+    arguments = list(map(_argument_for, given, views))
+    function(*arguments)
+    for each, view, array in zip(given, views, arguments):
+        if isinstance(each, Region) and each.access is not Access.READ and array.size:
             view[:] = array.reshape(-1).view(np.uint8).data
 
 
-def host_task(function: Callable[..., Any], *regions: Region) -> None:
-    """Calls `function` on another thread, with a NumPy array for each region, in order with the work that conflicts.
+def caller_of(function: Callable[..., Any], given: tuple[Any, ...]) -> Callable[..., str | None]:
+    """What the library calls, with a view for each of `given`: a region, or a number's type."""
+    failures = runtime.running().failures
 
-    With no regions it comes after all earlier work. What it raises is raised by the next wait.
+    def call(*views: memoryview) -> str | None:
+        try:
+            _perform(function, given, views)
+        except BaseException as error:  # noqa: BLE001
+            return failures.keep(error)
+        finally:
+            for view in views:
+                view.release()
+        return None
+
+    return call
+
+
+def host_task(function: Callable[..., Any], *given: Any) -> None:
+    """Calls `function` on another thread, in order with the work that conflicts.
+
+    It gets a NumPy array for each region that is given, and each number as it is. With no regions it comes after all
+    earlier work. What it raises is raised by the next wait.
     """
-    if active.writer:
+    if active.writer and not active.writer.recording:
         raise TaichiRuntimeError("host_task cannot be called inside a kernel")
     if not callable(function):
         raise TaichiTypeError(f"a host task is a callable, not a {type(function).__name__}")
@@ -93,22 +117,22 @@ def host_task(function: Callable[..., Any], *regions: Region) -> None:
         raise TaichiTypeError(
             "a host task is a plain function: calling a coroutine or a generator would run none of it"
         )
-    for region in regions:
-        if not isinstance(region, Region):
+    for each in given:
+        if not isinstance(each, Region) and not scalar.is_scalar(each):
             raise TaichiTypeError(
-                f"a region comes from ti.reads, ti.writes, ti.updates or ti.reduces, but this is a {type(region).__name__}"
+                f"a region comes from ti.reads, ti.writes, ti.updates or ti.reduces, but this is a {type(each).__name__}"
             )
-    running = program.running()
+    if active.writer:
+        from .translate.steps import call_host
 
-    def call(*views: memoryview) -> str | None:
-        try:
-            _perform(function, regions, views)
-        except BaseException as error:  # noqa: BLE001
-            return running.failures.keep(error)
-        finally:
-            for view in views:
-                view.release()
-        return None
+        call_host(function, given)
+        return
+    regions = tuple(each for each in given if isinstance(each, Region))
 
+    def with_numbers(*arrays: Any) -> None:
+        rest = iter(arrays)
+        function(*(next(rest) if isinstance(each, Region) else each for each in given))
+
+    call = caller_of(function if len(regions) == len(given) else with_numbers, regions)
     declared = [(each.field._handle, int(each.access), each.box.begin, each.box.end) for each in regions]
-    running.context.host_task(getattr(function, "__name__", type(function).__name__), call, declared)
+    runtime.running().context.host_task(getattr(function, "__name__", type(function).__name__), call, declared)

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
-from . import _core, borrowing, dlpack, program, scalar
+from . import _core, borrowing, dlpack, runtime, scalar
 from .arrays import Ndarray, NdarrayType
 from .compound import MatrixType, Struct, coerce, entries_of, is_value_type, leaf_types, leaves
 from .dtypes import DataType, cook, is_scalar_type, u1
@@ -36,19 +36,19 @@ class _Specialisation:
     watchers: list[Any]  # of the templates that it is keyed on by identity
 
 
-def _template_key(value: Any, objects: list[Any]) -> Any:
+def template_key(value: Any, objects: list[Any]) -> Any:
     if isinstance(value, (*_BY_VALUE, np.generic, range)):
         return type(value), repr(value)
     if isinstance(value, (tuple, list)):
-        return type(value), *(_template_key(each, objects) for each in value)
+        return type(value), *(template_key(each, objects) for each in value)
     if isinstance(value, (dict, Struct)):
-        return type(value), _template_key(list(value.items if isinstance(value, Struct) else value.items()), objects)
+        return type(value), template_key(list(value.items if isinstance(value, Struct) else value.items()), objects)
     if isinstance(value, np.ndarray):
         return value.dtype, value.shape, value.tobytes()
     if isinstance(value, Matrix):
-        return value.shape, _template_key(value.entries, objects)
+        return value.shape, template_key(value.entries, objects)
     if hasattr(value, "__func__") and hasattr(value, "__self__"):
-        return _template_key((value.__func__, value.__self__), objects)
+        return template_key((value.__func__, value.__self__), objects)
     objects.append(value)
     return id(value)
 
@@ -109,7 +109,7 @@ class Kernel(_core.Launcher, Definition):
 
         _core.count_translation(True)
         try:
-            return translate(self, specifics, program.running().rules, writer, name)
+            return translate(self, specifics, runtime.running().rules, writer, name)
         finally:
             _core.count_translation(False)
 
@@ -123,11 +123,20 @@ class Kernel(_core.Launcher, Definition):
         place = f'File "{found["file"]}", line {found["line"]}, in {self._function.__name__}'
         return TaichiSyntaxError(f"\n{place}:\n    {line}\n    {'^' * len(line)}\n{found['what']}")
 
+    def _load(self, translation: Translation) -> _core.Kernel:
+        return runtime.running().load(translation.name, translation.text)
+
+    def _record(self, args: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
+        """A call in a program."""
+        from .translate.steps import launch
+
+        return launch(self, self._bind(args, keywords))
+
     def _specialise(self, key: Hashable, specifics: dict[str, Any], objects: list[Any]) -> _Specialisation:
-        running = program.running()
+        running = runtime.running()
         translation = self._translate(specifics)
         try:
-            loaded = running.load(translation.name, translation.text)
+            loaded = self._load(translation)
         except TaichiCompilationError as error:
             raise self._refusal(str(error)) from None
         recipe = [
@@ -135,7 +144,9 @@ class Kernel(_core.Launcher, Definition):
             for each in translation.parameters
         ]
         written = {each.source for each in translation.parameters if each.is_written and isinstance(each.source, int)}
-        binding = _core.Binding(loaded, recipe, translation.prints, *translation.result)
+        binding = _core.Binding(
+            loaded, recipe, translation.prints, *(translation.result.described if translation.result else ())
+        )
         running.kernels.add(self)
         made = self._specialisations[key] = _Specialisation(
             binding, written, [self._watch(each, key) for each in objects]
@@ -143,9 +154,11 @@ class Kernel(_core.Launcher, Definition):
         return made
 
     def _call(self, args: tuple[Any, ...], keywords: dict[str, Any] | None) -> Any:
+        if active.writer and active.writer.recording:
+            return self._record(args, keywords or {})
         if active.writer:
             raise TaichiSyntaxError(
-                f"{self._function.__name__} is a kernel, which another kernel cannot call; make it a ti.func"
+                f"{self._function.__name__} is a {type(self).__name__.lower()}, which another kernel cannot call; make it a ti.func"
             )
         is_plain = not keywords and len(args) == len(self._parameters)
         values = list(args if is_plain else self._bind(args, keywords or {}).values())
@@ -159,7 +172,7 @@ class Kernel(_core.Launcher, Definition):
             value, label = values[position], f"argument {name} of {self._function.__name__}"
             if is_template(annotation):
                 specifics[name] = value
-                keys.append(_template_key(value, objects))
+                keys.append(template_key(value, objects))
                 tests += (
                     "o"
                     if keys[-1] == id(value)
@@ -197,7 +210,7 @@ class Kernel(_core.Launcher, Definition):
             return found.binding.launch(*values)
         for loan in loans:
             loan.is_written = loan.positions[0] in found.written
-        return borrowing.launch_with_loans(program.running(), found.binding, values, loans)
+        return borrowing.launch_with_loans(runtime.running(), found.binding, values, loans)
 
     @staticmethod
     def _scalars(value: Any, annotation: Any, label: str) -> list[Any]:

@@ -1,4 +1,4 @@
-"""Saving specialised kernels and their fields' layouts as a .tw file, for a C program to load."""
+"""Saving specialised kernels and programs, with their fields' layouts as a .tw file, for a C program to load."""
 
 from __future__ import annotations
 
@@ -66,7 +66,7 @@ class Module:
         given = dict(template_args or {})
         kernel = kernel_fn.__func__ if isinstance(kernel_fn, MethodType) else kernel_fn
         if not isinstance(kernel, Kernel):
-            raise TaichiRuntimeTypeError(f"add_kernel takes a ti.kernel, not {kernel_fn!r}")
+            raise TaichiRuntimeTypeError(f"add_kernel takes a ti.kernel or a ti.program, not {kernel_fn!r}")
         if isinstance(kernel_fn, MethodType):
             given[next(iter(kernel._parameters))] = kernel_fn.__self__
         specifics = {}

@@ -10,10 +10,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NoReturn
 
-from . import _core, matrix, ops, program
+from . import _core, matrix, ops, runtime
 from .dtypes import u8, u64
 from .errors import TaichiRuntimeError, TaichiSyntaxError, TaichiTypeError, UnsupportedError, lacks
-from .program import Program
+from .runtime import Runtime
 from .storage import Storage, flat_index
 from .writer import Names, active
 
@@ -49,7 +49,7 @@ class Mask(Storage):
 
     @cached_property
     def _handle(self) -> _core.Field:  # type: ignore[override]
-        self._node._allocate(program.running())
+        self._node._allocate(runtime.running())
         handle: _core.Field = self.__dict__["_handle"]
         return handle
 
@@ -67,11 +67,11 @@ def _layout_names(fields: dict[SNode, Any]) -> dict[SNode, str]:
 
 
 # The tops of the sparse trees that have memory.
-_allocated: weakref.WeakKeyDictionary[SNode, Program] = weakref.WeakKeyDictionary()
+_allocated: weakref.WeakKeyDictionary[SNode, Runtime] = weakref.WeakKeyDictionary()
 
 
 def _sparse_trees() -> list[SNode]:
-    return [top for top, owner in _allocated.items() if owner is program.running()]
+    return [top for top, owner in _allocated.items() if owner is runtime.running()]
 
 
 class SNode:
@@ -202,7 +202,7 @@ class SNode:
             for child in _sparse_trees() if self is root else self._children:
                 child.deactivate_all()
         elif active.writer:
-            if active.writer.depth:
+            if active.writer.depth and not active.writer.recording:
                 raise TaichiSyntaxError("deactivate_all cannot be inside a loop or a branch; there, use ti.deactivate")
             active.writer.emit(f"deactivate_all({self._mask()._parameter('node').name})")
         elif self._top()._is_allocated and self._places():
@@ -241,7 +241,7 @@ class SNode:
         children = "; ".join(child._layout(name_of) for child in self._children if child._places())
         return f"{self._kind}{name}({sizes}){options} {{ {children} }}"
 
-    def _allocate(self, owner: Program) -> None:
+    def _allocate(self, owner: Runtime) -> None:
         """Gives each field and mask of this node's tree its handle."""
         top = self._top()
         fields: dict[SNode, Any] = {place: place._field() for place in top._places()}

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from . import _core, matrix, program, scalar, variables
+from . import _core, matrix, runtime, scalar, variables
 from .dtypes import DataType, i32, u1
 from .errors import TaichiIndexError, TaichiRuntimeError, TaichiTypeError
 from .matrix import Matrix, Shape, Vector
@@ -152,7 +152,7 @@ class Storage(Cells):
 
     def _bind(self, name: str, parameter: str, body: str, codes: tuple[int, ...]) -> _core.Binding:
         """Binds a kernel on x. Its launch takes the field, and then the other values."""
-        running = program.running()
+        running = runtime.running()
         key = self._type_text(), parameter, body
         if key not in running.plumbing:
             kernel = running.load(name, f"kernel {name}(x: {key[0]}{parameter and ', '}{parameter}) {{ {body} }}")
@@ -182,7 +182,21 @@ class Storage(Cells):
             raise TaichiTypeError(f"copy_from takes a field or an ndarray, not {scalar.describe(other)}")
         if (self.shape, self._element) != (other.shape, other._element):
             raise ValueError(f"cannot copy shape {other.shape + other._element} to shape {self.shape + self._element}")
-        self._copy(other, only_active=False)
+        if active.writer:
+            self._copy_in_kernel(other)
+        else:
+            self._copy(other, only_active=False)
+
+    def _copy_in_kernel(self, other: Storage) -> None:
+        writer = current()
+        names = [writer.names.fresh("i") for _ in self.shape]
+        ranges = ", ".join(f"0..{extent}" for extent in self.shape)
+        with writer.braces(f"parallel {', '.join(names)} in {ranges}" if names else "if true"):
+            target, source = (
+                each._cell([Expr(i32, name) + first for name, first in zip(names, each._handle.offset())])
+                for each in (self, other)
+            )
+            variables.assign(target, variables.read(source))
 
     def _copy(self, other: Storage, only_active: bool) -> None:
         indices = ", ".join(f"i{k} - begin(x, {k}) + begin(y, {k})" for k in range(self._axes()))
@@ -266,5 +280,5 @@ class Storage(Cells):
         self.__dlpack_device__()
         capsule = self._handle.export(self._element, bool(max_version and max_version[0] >= 1))
         if stream not in (None, -1):
-            program.running().context.join_stream(stream, False)
+            runtime.running().context.join_stream(stream, False)
         return capsule

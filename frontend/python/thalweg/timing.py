@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from .program import sync
+from .runtime import sync
 
 
 def timeit(step: Callable[[], Any], repeat: int = 5, warmup: int = 3) -> float:

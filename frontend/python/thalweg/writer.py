@@ -1,16 +1,23 @@
-"""The text of one kernel, as it is being written."""
+"""The text of one kernel or program, as it is being written."""
 
 from __future__ import annotations
 
+import re
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Union
 
 from .errors import TaichiSyntaxError
 
 _RESERVED = "and assert barrier block break continue else false for if in inf leave let nan not or parallel return shared true var while"
+# In a program, a kernel of such a name would hide the builtin.
+_BUILTINS = re.compile(
+    r"(?:[iuf]\d+|bool)(?:x\d+)?|a?(?:sin|cos|tan)[h2]?|atomic_\w+|assert_\w+|(?:de)?activate(?:_all)?|abs|sqrt|floor|ceil|round|exp|log|"
+    r"popcount|clz|pow|fma|min|max|sum|any|all|select|bitcast|begin|end|extent|is_active|length|append|rescale_index|"
+    r"random|format|print|write"
+)
 _ESCAPES = {code: f"\\x{code:02x}" for code in range(32)} | {10: "\\n", 9: "\\t", 34: '\\"', 92: "\\\\"}
 
 # A nested list is a gap, for lines that are known only later.
@@ -35,6 +42,10 @@ class Names:
             name = f"{stem}_{self._count}"
         self._taken.add(name)
         return name
+
+    def callable(self, hint: str) -> str:
+        """For what a program calls."""
+        return self.fresh(hint + "_" * bool(_BUILTINS.fullmatch(hint)))
 
     def copy(self) -> Names:
         other = Names()
@@ -70,6 +81,16 @@ class Blocks:
     is_used: bool = False
 
 
+@dataclass
+class Recording:
+    """What the text of a program needs beside it."""
+
+    callers: list[Any]  # the programs that are being translated
+    declarations: list[str] = field(default_factory=list)
+    kernels: dict[Any, Any] = field(default_factory=dict)  # their translations, with the objects that the keys are of
+    hosts: list[tuple[str, Callable[..., Any], tuple[Any, ...]]] = field(default_factory=list)
+
+
 class Writer:
     def __init__(self, names: Names | None = None, name_field: Callable[[Any, str], str] | None = None) -> None:
         """With `name_field`, fields are the module's, under the names that it gives, and not parameters."""
@@ -84,11 +105,16 @@ class Writer:
         self.serialises = False  # the next loop
         self.block_dim: int | None = None  # of the next loop
         self.blocks: Blocks | None = None
+        self.recording: Recording | None = None  # of a program
         self.target = ""  # the name that the last assignment to begin gives its value
         self.position = ("", 0, 0)
         self._noted = self.position
         self._name_field = name_field
         self._by_field: dict[int, Parameter] = {}
+
+    def for_kernel(self) -> Writer:
+        """For one that the program launches."""
+        return type(self)(self.names if self._name_field else None, self._name_field)
 
     def add_parameter(self, hint: str, type_text: str, source: Any, code: int = 0) -> Parameter:
         self.parameters.append(Parameter(self.names.fresh(hint), type_text, source, code))
@@ -139,7 +165,8 @@ class Writer:
 
     def render(self, name: str, result_text: str) -> str:
         parameters = ", ".join(f"{each.name}: {each.type_text}" for each in self.parameters)
-        out = [f"kernel {name}({parameters}){result_text and ' -> '}{result_text} {{"]
+        head = "\n".join([*self.recording.declarations, "program"]) if self.recording else "kernel"
+        out = [f"{head} {name}({parameters}){result_text and ' -> '}{result_text} {{"]
         depth = 1
         for line in _flatten(self.lines):
             depth -= line[0] == "}"

@@ -18,7 +18,7 @@ void translator_spend(translator *self, source_place at, int steps) {
   if (function->id_count > MAX_INSTRUCTIONS)
     REFUSE(self, at, "%s has more than %d instructions after inlining", function->name, MAX_INSTRUCTIONS);
   if (self->steps + function->id_count > MAX_STEPS)
-    REFUSE(self, at, "the module takes more than %d steps to translate, after inlining and unrolling", MAX_STEPS);
+    REFUSE(self, at, "the module takes more than %d steps to translate, after inlining", MAX_STEPS);
 }
 
 void translator_locate(translator *self, source_place at) {

@@ -1,4 +1,4 @@
-"""Translating a kernel, and inlining a ti.func: their parameters and results."""
+"""Translating a kernel or a program, and inlining what it calls: their parameters and results."""
 
 from __future__ import annotations
 
@@ -54,14 +54,18 @@ def _run_body(frame: Frame) -> Any:
 # ---- Functions ----
 
 
-def _conversion(func: Func) -> Callable[[Any, Any], Any]:
-    return as_annotated if func.is_serial else as_passed
+def _is_serial(func: Definition) -> bool:
+    return isinstance(func, Func) and func.is_serial
+
+
+def _conversion(func: Definition) -> Callable[[Any, Any], Any]:
+    return as_annotated if _is_serial(func) else as_passed
 
 
 class _Returns:
     """A return under a run-time condition sets variables, and leaves a block that is put around the function."""
 
-    def __init__(self, writer: Writer, func: Func) -> None:
+    def __init__(self, writer: Writer, func: Definition) -> None:
         self.writer, self.of, self.depth = writer, _result_type(func), writer.depth
         self.convert = _conversion(func)
         self.start = writer.gap()
@@ -119,7 +123,7 @@ def _dtypes(value: Any) -> list[DataType]:
     return [scalar.dtype_of(each) for each in leaves(value) if scalar.is_scalar(each)]
 
 
-def _argument(func: Func, name: str, value: Any) -> Any:
+def _argument(func: Definition, name: str, value: Any) -> Any:
     annotation = func._annotation(name)
     if is_template(annotation):
         return value
@@ -132,26 +136,26 @@ def _argument(func: Func, name: str, value: Any) -> Any:
     return declare(_conversion(func)(value, annotation) if is_value_type(annotation) else value, name)
 
 
-def inline(func: Func, arguments: dict[str, Any]) -> Any:
+def inline(func: Definition, arguments: dict[str, Any]) -> Any:
     writer = current()
     if writer.inlined == _DEEPEST_INLINING:
         raise UnsupportedError(lacks(f"recursion at run time: calls are inlined, {_DEEPEST_INLINING} deep at most"))
     static, writer.static = writer.static, 0
     writer.inlined += 1
-    writer.depth += func.is_serial
+    writer.depth += _is_serial(func)
     try:
         names = {name: _argument(func, name, value) for name, value in arguments.items()}
         returns = _Returns(writer, func)
         frame = Frame(writer, func, returns.take)
         frame.scopes[0].update(names)
         returned = _run_body(frame)
-        if returns.places is not None and not func.is_serial and not _always_returns(func._source.definition().body):
+        if returns.places is not None and not _is_serial(func) and not _always_returns(func._source.definition().body):
             raise func._mistake("the function can end without a return, but its other returns have a value")
         return returns.result(returned)
     finally:
         writer.static = static
         writer.inlined -= 1
-        writer.depth -= func.is_serial
+        writer.depth -= _is_serial(func)
 
 
 # ---- Kernels ----
@@ -163,7 +167,8 @@ class Translation:
     text: str
     parameters: list[Parameter]
     prints: bool
-    result: tuple[int, int, Callable[[tuple[Any, ...]], Any] | None]  # as a Binding takes it
+    result: _Result | None
+    hosts: list[tuple[str, Callable[..., Any], tuple[Any, ...]]]
 
 
 def _scalar_parameter(writer: Writer, name: str, dtype: DataType, position: int) -> Expr:
@@ -214,6 +219,21 @@ class _Result:
     def unpack(self, numbers: tuple[Any, ...]) -> Any:
         return assemble(self.of, map(self._unpack_one, numbers, self.dtypes))
 
+    def unpack_in_program(self, call: str) -> Any:
+        whole, scalars = scalar.let(self.carrier, call).text, []
+        for k, dtype in enumerate(self.dtypes):
+            part = Expr(self.carrier, f"{whole}[{k}]" if len(self.dtypes) > 1 else whole)
+            if self.is_mixed and dtype.is_float:
+                part = scalar.bit_cast(scalar.cast(part, UNSIGNED[dtype.bits]), dtype)
+            scalars.append(scalar.cast(part, dtype))
+        return assemble(self.of, iter(scalars))
+
+    @property
+    def described(self) -> tuple[int, int, Callable[[tuple[Any, ...]], Any] | None]:
+        """As a Binding takes it."""
+        is_plain = is_scalar_type(self.of) and self.dtypes[0] is not u1
+        return self.carrier.code, len(self.dtypes), None if is_plain else self.unpack
+
 
 def _write_kernel(writer: Writer, kernel: Kernel, specifics: dict[str, Any]) -> _Result | None:
     of = _result_type(kernel)
@@ -221,10 +241,10 @@ def _write_kernel(writer: Writer, kernel: Kernel, specifics: dict[str, Any]) -> 
         raise kernel._mistake(
             f"a kernel's result must have a scalar, vector, matrix or struct type, or a tuple of them, not {of!r}"
         )
-    result = None if of is None else _Result(of)
+    result, top = None if of is None else _Result(of), writer.depth
 
     def take_return(frame: Frame, value: Any) -> None:
-        if writer.depth:
+        if writer.depth and not writer.recording:
             raise TaichiSyntaxError("a kernel cannot return from inside an `if` or a loop, unless that is static")
         if (value is None) != (result is None):
             raise TaichiSyntaxError(
@@ -232,14 +252,15 @@ def _write_kernel(writer: Writer, kernel: Kernel, specifics: dict[str, Any]) -> 
                 if result
                 else "a kernel that returns a value needs an annotation, as in `-> ti.f32`"
             )
-        if result:
-            writer.emit(f"return {result.pack(value)}")
-        raise Jump("return", True)
+        if result or writer.depth > top:
+            writer.emit(f"return {result.pack(value) if result else ''}")
+        if writer.depth == top:
+            raise Jump("return", True)
 
     frame = Frame(writer, kernel, take_return)
     writer.position = (kernel._source.file, kernel._source.code.co_firstlineno, 0)
     _declare_parameters(frame, kernel, specifics)
-    if not _run_body(frame) and result:
+    if not _run_body(frame) and result and not writer.recording:
         raise kernel._mistake("the kernel has a result's annotation, but no return")
     return result
 
@@ -248,22 +269,18 @@ def translate(
     kernel: Kernel, specifics: dict[str, Any], rules: Rules, writer: Writer | None = None, name: str = ""
 ) -> Translation:
     """`specifics` has each template's value, and each array's kind."""
-    writer = active.writer = writer or Writer()
+    outer, writer = active.writer, writer or Writer()
+    active.writer = writer
     writer.rules = rules
-    name = name or writer.names.fresh(kernel._function.__name__)
+    name = name or (writer.names.callable if writer.recording else writer.names.fresh)(kernel._function.__name__)
     try:
         result = _write_kernel(writer, kernel, specifics)
     except Exception as error:  # noqa: BLE001
         # The message has the user's own lines, and the translator's would only bury them.
         raise error.with_traceback(None) from None
     finally:
-        active.writer = None
-    is_plain = result is None or (is_scalar_type(result.of) and result.dtypes[0] is not u1)
-    described = (
-        (0, 0, None)
-        if result is None
-        else (result.carrier.code, len(result.dtypes), None if is_plain else result.unpack)
-    )
+        active.writer = outer
+    text = writer.render(name, result.text if result else "")
     return Translation(
-        name, writer.render(name, result.text if result else ""), writer.parameters, writer.prints, described
+        name, text, writer.parameters, writer.prints, result, writer.recording.hosts if writer.recording else []
     )

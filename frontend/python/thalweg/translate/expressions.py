@@ -170,6 +170,7 @@ def _lambda(frame: Frame, node: ast.Lambda) -> Callable[..., Any]:
         frame.scopes = before
         return result
 
+    call.__dict__["is_translated"] = True
     return call
 
 

@@ -1,4 +1,4 @@
-"""The running program: one context of the library, from ti.init to ti.reset."""
+"""The runtime: one context of the library, from ti.init to ti.reset."""
 
 from __future__ import annotations
 
@@ -12,13 +12,14 @@ import weakref
 from typing import Any
 
 from . import _core, dtypes, errors
-from .writer import Rules
+from .writer import Rules, active
 
 _ERRORS = {
     _core.ERROR_ARGUMENT: errors.TaichiRuntimeError,
     _core.ERROR_SOURCE: errors.TaichiCompilationError,
     _core.ERROR_MEMORY: MemoryError,
     _core.ERROR_COMPILE: errors.TaichiCompilationError,
+    _core.ERROR_CANCELLED: errors.CancelledError,
     _core.ERROR_RANGE: errors.TaichiAssertionError,
     _core.ERROR_ASSERT: errors.TaichiAssertionError,
 }
@@ -49,7 +50,7 @@ class _Failures:
         return _ERRORS.get(status, errors.TaichiRuntimeError)(message)
 
 
-class Program:
+class Runtime:
     def __init__(self, rules: Rules, **options: Any) -> None:
         self.rules = rules
         self.failures = _Failures()
@@ -84,22 +85,22 @@ def _hear(text: str, file: str | None, line: int) -> None:
         sys.stdout.write(text)
 
 
-_running: Program | None = None
+_running: Runtime | None = None
 _starting = threading.Lock()  # for a program that does without ti.init
 
 
-def start(program: Program, fp: Any = dtypes.f32, ip: Any = dtypes.i32) -> None:
+def start(runtime: Runtime, fp: Any = dtypes.f32, ip: Any = dtypes.i32) -> None:
     global _running
     reset()
-    _running = program
+    _running = runtime
     dtypes.defaults.fp, dtypes.defaults.ip = fp, ip
 
 
-def running() -> Program:
+def running() -> Runtime:
     if _running is None:
         with _starting:
             if _running is None:
-                start(Program(Rules()))
+                start(Runtime(Rules()))
     assert _running is not None
     return _running
 
@@ -118,7 +119,7 @@ def reset() -> None:
 
 def sync() -> None:
     """Waits for all launches. No program needs it to be correct."""
-    if _running is not None:
+    if _running is not None and not active.writer:
         _running.context.sync()
         _running.borrowed.clear()
 
@@ -152,7 +153,9 @@ def _finish() -> None:
         return
     try:
         # Whoever pressed Ctrl-C does not want to wait.
-        if not _ends_by_interrupt():
+        if _ends_by_interrupt():
+            _running.context.cancel()
+        else:
             sync()
     except (Exception, KeyboardInterrupt) as error:  # noqa: BLE001
         _core.fail_at_exit()
