@@ -44,7 +44,7 @@ run: $(BUILD)/examples/smoke $(CLI)
 
 # Each program is given the cases that it has. One that neither has goes to the first, which refuses it.
 PYTHON_CASES := $(basename $(notdir $(wildcard perf/workloads/*.py perf/sparse/*.py))) launch import first-step \
-  %-tenfold
+  %-tenfold program-%
 C_CASES := $(filter-out $(filter-out chain heat cg launch,$(PYTHON_CASES)) blocks,$(CASES))
 perf: $(PERF) $(LIMITS) $(BLOCKS) python
 ifneq ($(filter-out cpu,$(ARCH)),)

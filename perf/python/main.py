@@ -19,6 +19,7 @@ import chart
 import limits
 import oracles
 import report
+from programs import Solver, measure_planning
 from results import DEVICES
 from startup import measure_first_step, measure_import
 from steady import SPARSE, Tenfold, Workload, measure_blocks, measure_launch
@@ -45,6 +46,9 @@ CASES = {
     "heat-tenfold": Tenfold(axes=2),
     "fdtd-tenfold": Tenfold(axes=2),
     "smoke-tenfold": Tenfold(axes=2),
+    "program-64": Solver(64, 1000, limit=0.5),
+    "program-4096": Solver(4096, 10, limit=1),
+    "program-plan": measure_planning,
     "launch": measure_launch,
     "import": measure_import,
     "first-step": measure_first_step,

@@ -14,18 +14,18 @@ _PERF = Path(__file__).resolve().parents[1]
 WORKLOADS, SPARSE, _WITH_NUMBA = _PERF / "workloads", _PERF / "sparse", _PERF / "with_numba"
 _COPYING = _PERF / "python" / "copying.py"
 _CHECKED_STEPS, _WARM_UP_STEPS = 2, 4
-_TOLERANCE = 1e-4
+TOLERANCE = 1e-4
 _SHORTEST_TURN, _LONGEST_TURN = 0.02, 0.5  # seconds
 _LAUNCH_MICROSECONDS, _BLOCKS_RATIO, _TENFOLD_RATIO = 0.5, 2, 1.3
 
 
-def _distance(values, reference):
+def distance(values, reference):
     """As a share of the reference's norm."""
     values, reference = values.astype(np.float64), reference.astype(np.float64)
     return float(np.linalg.norm(values - reference) / np.linalg.norm(reference))
 
 
-def _on_all(sides, function, *arguments):
+def on_all(sides, function, *arguments):
     """All at once, so only for what is not timed."""
     futures = {name: side.ask(function, *arguments) for name, side in sides.items()}
     return {name: future.result() for name, future in futures.items()}
@@ -38,28 +38,28 @@ def _steps_a_turn(sides):
 
 
 @contextlib.contextmanager
-def _started(settings, programs):
+def started(settings, programs):
     """`programs` gives each side's name its implementation, its file, and the arguments of that file's `build`."""
     with contextlib.ExitStack() as stack:
         sides = {name: stack.enter_context(Side(program[0], settings)) for name, program in programs.items()}
         settle(sides.values())
         for future in [sides[name].ask(worker.build, *program[1:]) for name, program in programs.items()]:
             future.result()
-        _on_all(sides, worker.take_steps, _CHECKED_STEPS)
+        on_all(sides, worker.take_steps, _CHECKED_STEPS)
         yield sides
 
 
 def _obstacle(side, path, size, settings):
     """Why a peer cannot run a workload, or None. Taichi's Vulkan back end has no sparse fields, and may crash."""
     try:
-        with _started(settings, {side: (side, path, size)}):
+        with started(settings, {side: (side, path, size)}):
             return None
     except Exception as error:  # noqa: BLE001 - the peer's errors have no common type
         return str(error).strip().splitlines()[-1]
 
 
-def _time(result, sides, settings):
-    _on_all(sides, worker.take_steps, _WARM_UP_STEPS)
+def time_steps(result, sides, settings):
+    on_all(sides, worker.take_steps, _WARM_UP_STEPS)
     steps = 1 if settings.small else _steps_a_turn(sides)
     for side in turns(sides, settings.rounds):
         settle(sides.values())
@@ -81,16 +81,16 @@ class Workload:
     fused_bytes: int = 0  # that a step reads and writes for each cell once it is one loop; a copy of as many is a side
 
     def _check(self, result, values):
-        result.check("async - sync", _distance(values["async"], values["sync"]), 0 if self.is_exact else _TOLERANCE)
+        result.check("async - sync", distance(values["async"], values["sync"]), 0 if self.is_exact else TOLERANCE)
         if self.oracle:
             exact = self.oracle(result.size)
             for name, each in values.items():
-                result.check(f"{name} - float64", _distance(each, exact), None if name == "taichi" else _TOLERANCE)
+                result.check(f"{name} - float64", distance(each, exact), None if name == "taichi" else TOLERANCE)
             return
         for peer in ("taichi", "numba", "cpu"):
             if peer in values:
-                limit = None if peer == "taichi" and "cpu" in values else _TOLERANCE
-                result.check(f"async - {peer}", _distance(values["async"], values[peer]), limit)
+                limit = None if peer == "taichi" and "cpu" in values else TOLERANCE
+                result.check(f"async - {peer}", distance(values["async"], values[peer]), limit)
 
     def __call__(self, name, settings):
         path, for_numba = str(self.folder / f"{name}.py"), _WITH_NUMBA / f"{name}.py"
@@ -105,9 +105,9 @@ class Workload:
                 del programs["taichi"]
         elif settings.has_numba and for_numba.exists():
             programs["numba"] = ("numba", str(for_numba), result.size)
-        with _started(settings, programs) as sides:
-            self._check(result, _on_all(sides, worker.result))
-            _time(result, sides, settings)
+        with started(settings, programs) as sides:
+            self._check(result, on_all(sides, worker.result))
+            time_steps(result, sides, settings)
         if self.keeps_lists:
             result.check("lists rebuilt", result.lists["async"], 0)
         if self.most_tasks:
@@ -119,9 +119,9 @@ def measure_blocks(name, settings):
     path = str(SPARSE / "blocks.py")
     result = Result(name, size=worker.size_of(path, settings.small))
     programs = {"async": ("async", path, result.size), "dense": ("async", path, result.size, True)}
-    with _started(settings, programs) as sides:
-        result.check("sparse - dense", _distance(*_on_all(sides, worker.result).values()), 0)
-        _time(result, sides, settings)
+    with started(settings, programs) as sides:
+        result.check("sparse - dense", distance(*on_all(sides, worker.result).values()), 0)
+        time_steps(result, sides, settings)
     result.add_figure("sparse / dense", ratios(result.seconds, "async", "dense"), _BLOCKS_RATIO)
     return result
 
@@ -136,11 +136,11 @@ class Tenfold:
         path = str(WORKLOADS / f"{name.removesuffix('-tenfold')}.py")
         size = worker.size_of(path, settings.small)
         result = Result(name, size=round(size * 10 ** (1 / self.axes)))
-        with _started(settings, {"sync": ("sync", path, result.size)}) as sides:
+        with started(settings, {"sync": ("sync", path, result.size)}) as sides:
             expected = sides["sync"].call(worker.result)
-        with _started(settings, {"async": ("async", path, result.size), "usual": ("async", path, size)}) as sides:
+        with started(settings, {"async": ("async", path, result.size), "usual": ("async", path, size)}) as sides:
             result.check("async - sync", float(np.mean(sides["async"].call(worker.result) != expected)), 0)
-            _time(result, sides, settings)
+            time_steps(result, sides, settings)
         growth = [each / (result.size / size) ** self.axes for each in ratios(result.seconds, "async", "usual")]
         result.add_figure("a cell's time, large / usual", growth, _TENFOLD_RATIO)
         return result

@@ -44,6 +44,23 @@ def test_c_runs_what_python_saved(tmp_path, start):
     assert float(energy) == pytest.approx(-np.log(2) / 2, rel=1e-3)
 
 
+def test_multigrid_cg_solves_its_equation(start, monkeypatch, capsys):
+    monkeypatch.setattr("sys.argv", ["mgpcg.py", "64"])
+    solved = runpy.run_path(str(EXAMPLES / "mgpcg.py"))
+    assert 2 < int(capsys.readouterr().out.split()[0]) < 20
+    x, source = solved["x"].to_numpy(), solved["source"]
+    image = 4 * x - sum(np.roll(x, by, axis) for by in (-1, 1) for axis in (0, 1))
+    assert 1000 < np.count_nonzero(x) == np.count_nonzero(source) < 64 * 64
+    assert np.linalg.norm((image - source)[source != 0]) < 2e-8 * np.linalg.norm(source)
+
+
+def test_comets_come_back():
+    *reports, steps, distance = python(EXAMPLES / "comet.py", "16", timeout=60).stdout.splitlines()
+    taken, rejected = map(int, re.findall(r"\d+", steps))
+    assert len(reports) == taken // 200 > 0 and 0 < rejected < taken / 10
+    assert float(distance.split()[-1]) < 1e-3
+
+
 def test_the_getting_started_page_runs(tmp_path):
     """Its blocks make one program, and each `# prints` comment is a line of the output."""
     text = "".join(re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "python.md").read_text(), re.DOTALL))

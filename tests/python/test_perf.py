@@ -20,7 +20,7 @@ def run_small(folder, *cases, main=MAIN, status=0, **variables):
 
 def test_each_kind_of_case(tmp_path):
     """The environment sets every side's threads, but cannot put both of Thalweg's sides in one mode."""
-    names = ["cg", "launch", "import", "first-step"]
+    names = ["cg", "program-64", "program-plan", "launch", "import", "first-step"]
     table, whole, cases = run_small(tmp_path, *names, THALWEG_ASYNC="0", THALWEG_THREADS="3")
     assert list(cases) == names and all(f"\n{name} " in table for name in names)
     assert whole["threads"] == 3
