@@ -267,7 +267,7 @@ ARENA_TEST(a_file_means_the_same_however_it_is_saved) {
 
 ARENA_TEST(every_example_of_the_manual_parses_and_runs) {
   static const char opener[] = "```tw\n";
-  static const char *const pages[] = {"docs/language.md", "docs/blocks.md"};
+  static const char *const pages[] = {"docs/language.md", "docs/blocks.md", "docs/programs.md"};
   text manual = {.arena = arena};
   for (int k = 0; k < COUNT_OF(pages); k++) {
     char *page = file_read(pages[k], 1 << 20, &(size_t){0});

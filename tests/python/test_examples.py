@@ -61,9 +61,10 @@ def test_comets_come_back():
     assert float(distance.split()[-1]) < 1e-3
 
 
-def test_the_getting_started_page_runs(tmp_path):
+@pytest.mark.parametrize("page", ["python.md", "programs.md"])
+def test_a_page_runs(tmp_path, page):
     """Its blocks make one program, and each `# prints` comment is a line of the output."""
-    text = "".join(re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "python.md").read_text(), re.DOTALL))
+    text = "".join(re.findall(r"```python\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL))
     lines = python(script(tmp_path, text), cwd=tmp_path, timeout=60).stdout.splitlines()
     promised = re.findall(r"# prints (.*)", text)
     assert promised and [line for line in lines if line in promised] == promised

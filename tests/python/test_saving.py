@@ -76,6 +76,36 @@ def test_methods_and_struct_fields_are_saved(in_c):
     assert in_c(module, "bump", "bump").stdout == "2\n4\n"
 
 
+def test_a_program_is_saved_with_what_it_calls(in_c):
+    x = ti.field(ti.i32, shape=4)
+
+    @ti.kernel
+    def grow(out: ti.template(), by: ti.i32) -> ti.i32:
+        total = 0
+        for i in out:
+            out[i] += by * i
+            total += out[i]
+        return total
+
+    @ti.program
+    def twice(by: ti.i32) -> ti.i32:
+        grow(x, by)
+        return grow(x, by)
+
+    @ti.program
+    def main():
+        trips = 1
+        while twice(trips) < 100:
+            trips += 1
+        print(trips, x[3])
+
+    module = ti.Module()
+    module.add_kernel(main)
+    module.add_kernel(main, name="again")
+    module.add_kernel(grow, {"out": x})
+    assert in_c(module, "main", "again").stdout == "4 60\n1 66\n"
+
+
 def test_arrays_and_scalars_stay_parameters(in_c):
     @ti.kernel
     def scale(a: ti.types.ndarray(ti.f32, 1), b: ti.types.ndarray(), by: ti.f32):

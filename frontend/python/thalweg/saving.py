@@ -1,4 +1,4 @@
-"""Saving specialised kernels and programs, with their fields' layouts as a .tw file, for a C program to load."""
+"""Saving specialised kernels and programs, with their fields' layouts, as a .tw file, for a C program to load."""
 
 from __future__ import annotations
 
