@@ -55,6 +55,7 @@ typedef struct step {
   /* Its bindings are the target, the source, and the first of three words: where in each it starts,
    * and its length, all in bytes. */
   bool is_copy;
+  const char *name, *place; /* only if steps are timed: of its kernels, and in their source */
 } step;
 
 /* What a window's launches come to, apart from their scalars and which fields they have. */
@@ -91,9 +92,21 @@ typedef struct goal {
   bool is_watched;  /* the waiter does none of the work; only one at a time may do any */
 } goal;
 
-/* Takes prints and faults, from any thread. `field` is the one that the site names, or NULL. */
+enum { THIS_THREAD = -1 };
+
+/* When a step ran, on the monotonic clock. One that threads share has a stint for each, and one for them all. */
+typedef struct stint {
+  int64_t begin, end;
+  int queue; /* of a device, or THIS_THREAD */
+  enum { STINT_WHOLE, STINT_OF_ONE_THREAD, STINT_OF_ALL_THREADS } extent;
+} stint;
+
+/* Takes prints, faults and times, from any thread. */
 typedef struct listener {
+  /* `field` is the one that the site names, or NULL. */
   void (*report)(struct listener *listener, const site *site, const ir_word *values, const buffer *field);
+  /* NULL unless steps are timed. It is called before the step's run counts as finished. */
+  void (*time_step)(struct listener *listener, const step *step, stint when);
 } listener;
 
 typedef struct backend_counts {

@@ -7,6 +7,7 @@
  * - A "wait" also returns the first fault of finished work that nobody has been told of yet. It still delivers its
  *   data, and the context goes on working.
  * - Any thread may call a context. Fields, modules and futures may be destroyed while work that uses them is queued.
+ * - In the child of a fork, calls on the parent's contexts are refused, or do nothing. The child may create its own.
  * - Pointers given to a call are not kept after it returns, unless its contract says so. */
 #ifndef THALWEG_H
 #define THALWEG_H
@@ -47,7 +48,8 @@ typedef enum tw_status {
   TW_ERROR_TIMEOUT = 10,   /* the call ran out of `patience_ms`, and may be made again */
   TW_ERROR_FULL = 11,      /* a sparse field's pool or list was full: the write was dropped */
   TW_ERROR_HOST_TASK = 12, /* a host task's function said that it failed */
-  TW_ERROR_CANCELLED = 13  /* only from tw_future_get: the program was stopped */
+  TW_ERROR_CANCELLED = 13, /* only from tw_future_get: the program was stopped */
+  TW_ERROR_RACE = 14       /* under `check_races`: two iterations of a parallel loop conflict on a cell */
 } tw_status;
 
 /* The message of the calling thread's last failed call. Valid until its next one; never NULL. */
@@ -109,6 +111,9 @@ typedef struct tw_options {
   bool check_plans;         /* run the plan checker on every plan, as debug builds always do */
   bool separate_memory;     /* THALWEG_SEPARATE_MEMORY=1: the CPU copies mapped blocks, as a device does */
   tw_barrier_strategy barriers; /* THALWEG_BARRIERS: "interchange", "ifsplit" or "ifhoist" */
+  const char *trace;            /* THALWEG_TRACE: a file for a timeline, in the Chrome trace format */
+  bool profile;                 /* time every task, for tw_profile */
+  bool check_races; /* THALWEG_CHECK_RACES=1: look for races in parallel loops, on the back end "cpu" alone */
 } tw_options;
 
 /* Creates a context, which the caller owns. `options` may be NULL. */
@@ -446,7 +451,7 @@ TW_API tw_status tw_stream_wait(tw_context *context, void *stream);
 
 /* ---- Seeing inside ---- */
 
-typedef enum tw_format { TW_FORMAT_TEXT = 0, TW_FORMAT_DOT = 1, TW_FORMAT_JSON = 2 } tw_format;
+typedef enum tw_format { TW_FORMAT_TEXT = 0, TW_FORMAT_DOT = 1, TW_FORMAT_JSON = 2, TW_FORMAT_SVG = 3 } tw_format;
 
 /* Explains the launches not yet flushed: each task's TaskMeta, the graph before and after the passes, why neighbours
  * did not fuse, and the plan. Runs nothing. The caller frees the text with tw_text_free. */
@@ -456,6 +461,11 @@ TW_API tw_status tw_explain(tw_context *context, tw_format format, char **text);
  * scalar arguments count as 0, and its fields are stand-ins. NULL means `main`, or else the only program, or
  * else each kernel once over stand-in fields, where parameters of one name share a field. */
 TW_API tw_status tw_module_explain(tw_module *module, const char *program, tw_format format, char **text);
+
+/* Under `profile`: the time that finished tasks have taken, by kernel, as a table or as JSON. Does not flush or wait.
+ * The caller frees the text with tw_text_free. */
+TW_API tw_status tw_profile(tw_context *context, tw_format format, char **text);
+TW_API tw_status tw_profile_clear(tw_context *context);
 
 #ifdef __cplusplus
 }

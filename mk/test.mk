@@ -51,7 +51,7 @@ CHECKS_cpu += tests/examples_test.sh tests/embedding_examples_test.sh tests/perf
   tests/without_devices_test.sh $(filter-out $(call python_checks,cuda vulkan),$(wildcard tests/python/test_*.py))
 OF_KERNELS := $(call c_checks,random sparse_loops outcomes sparse bounds format fast_math device/values \
   pointers random_embedding block_programs random_blocks program_waits random_flow) \
-  $(call python_checks,workloads cases sparse arrays algorithms embedding blocks programs) \
+  $(call python_checks,workloads cases sparse arrays algorithms embedding blocks programs inspecting) \
   tests/embedding_examples_test.sh
 # The simulated driver takes minutes over these, so there they are left to test-long.
 LARGE := $(call c_checks,sums device/limits) $(call python_checks,linear math)

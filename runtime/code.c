@@ -15,7 +15,7 @@ code *code_create(backend *backend, arena *scratch, const ir_function *task) {
   self->holders = 1;
   EACH (each, all) {
     const ir_inst *inst = *each;
-    self->prints |= inst->op == IR_PRINT;
+    self->prints |= inst->op == IR_PRINT && inst->part != TW_ERROR_RACE;
     if (!ir_touches_field(inst)) continue;
     self->uses[inst->param].is_touched = true;
     self->uses[inst->param].is_written |= ir_writes(inst) || ir_changes_structure(inst);

@@ -6,6 +6,7 @@
 #include "backends/common/float_mode.h"
 #include "runtime/errors.h"
 #include "runtime/holds/crew.h"
+#include "runtime/inspect/timing.h"
 #include "runtime/mapping/table.h"
 #include "runtime/plan_cache.h"
 #include "runtime/programs/turns.h"
@@ -17,6 +18,7 @@
 struct tw_context {
   pthread_mutex_t lock;
   backend *backend;
+  unsigned forks;     /* the process's, when it was created */
   tw_options options; /* with defaults and the environment applied; its strings are not kept */
   tw_stats stats;
   uint64_t stamp;           /* counts up, to give marks that nothing has yet */
@@ -41,6 +43,7 @@ struct tw_context {
   queue queue;
   crew crew;
   reports reports;
+  timing timing;
 };
 
 static inline void context_lock(tw_context *context) {
@@ -54,14 +57,18 @@ static inline bool is_own_task(const tw_context *context) {
   return atomic_load_explicit(&context->crew.has_started, memory_order_relaxed) && is_in_crew(context);
 }
 
-#define REFUSE_OWN_TASK(context)                                                                                       \
-  if (is_own_task(context))                                                                                            \
-  return refuse(TW_ERROR_ARGUMENT, "a host task cannot call its own context; declare the regions that it needs")
+/* Counts up in the child of each fork, which has none of a context's threads, and perhaps its locks in mid-use. */
+extern unsigned process_forks;
+static inline bool is_inherited(const tw_context *context) { return context->forks != process_forks; }
+
+#define REFUSE_CALLER(context)                                                                                         \
+  if (is_inherited(context) || is_own_task(context)) return refuse_caller(context)
+tw_status refuse_caller(const tw_context *context);
 
 /* How a public call takes the lock. */
 #define ENTER(context)                                                                                                 \
   do {                                                                                                                 \
-    REFUSE_OWN_TASK(context);                                                                                          \
+    REFUSE_CALLER(context);                                                                                            \
     context_lock(context);                                                                                             \
   } while (0)
 
@@ -94,6 +101,9 @@ static inline void drop_deadline(tw_context *context) { context->deadline = INT6
   if ((pointer)->size < offsetof(type, last) + sizeof(pointer)->last)                                                  \
   return refuse(TW_ERROR_ARGUMENT, "%s: %s->size is %zu; set it to sizeof(%s)", __func__, #pointer, (pointer)->size,   \
                 #type)
+
+/* Copies as much of such a struct as both sides have. The target keeps its size. */
+void copy_sized(void *target, const void *source, size_t most);
 
 /* options.c: applies the defaults and the environment, and finds the back end. */
 tw_status settle_options(tw_options *options, const backend_table **table);

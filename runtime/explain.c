@@ -169,8 +169,9 @@ static const tw_kernel *default_program(const tw_module *module) {
 }
 
 static tw_status explain(explanation *self, void (*write)(text *, void *), char **given) {
-  if (self->format != TW_FORMAT_TEXT && self->format != TW_FORMAT_DOT && self->format != TW_FORMAT_JSON)
-    return refuse(TW_ERROR_ARGUMENT, "the format must be TW_FORMAT_TEXT, TW_FORMAT_DOT or TW_FORMAT_JSON");
+  if ((unsigned)self->format > TW_FORMAT_SVG)
+    return refuse(TW_ERROR_ARGUMENT,
+                  "the format must be TW_FORMAT_TEXT, TW_FORMAT_DOT, TW_FORMAT_JSON or TW_FORMAT_SVG");
   if (self->context->backend->table->interprets)
     return refuse(TW_ERROR_BACKEND, "the %s back end makes no tasks, so it has none to explain",
                   self->context->backend->table->name);

@@ -250,7 +250,7 @@ tw_status tw_field_create(tw_context *context, const char *name, tw_type type, i
 }
 
 void tw_field_destroy(tw_field *field) {
-  if (!field) return;
+  if (!field || is_inherited(field->context)) return;
   tw_context *context = field->context;
   if (is_own_task(context)) {
     crew_defer(context, (farewell){field});

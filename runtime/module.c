@@ -135,7 +135,7 @@ tw_status tw_module_load(tw_context *context, const char *name, const char *sour
   REFUSE_NULL(context);
   REFUSE_NULL(source);
   REFUSE_NULL(module);
-  REFUSE_OWN_TASK(context);
+  REFUSE_CALLER(context);
   return load(context, name, source, false, module);
 }
 
@@ -161,7 +161,7 @@ void module_free(tw_module *module) {
 }
 
 void tw_module_destroy(tw_module *module) {
-  if (!module) return;
+  if (!module || is_inherited(module->context)) return;
   tw_context *context = module->context;
   if (is_own_task(context)) {
     crew_defer(context, (farewell){.module = module});
@@ -218,9 +218,7 @@ tw_status tw_kernel_describe(const tw_kernel *kernel, tw_kernel_info *info) {
   REFUSE_NULL(kernel);
   REFUSE_NULL(info);
   REFUSE_SIZE(info, tw_kernel_info, result_components);
-  size_t size = info->size;
-  *info = kernel->info;
-  info->size = size;
+  copy_sized(info, &kernel->info, sizeof *info);
   return TW_OK;
 }
 

@@ -43,15 +43,18 @@ static tw_status apply_environment(tw_options *options) {
   override_text("THALWEG_DEVICE", &options->device);
   override_text("THALWEG_CACHE", &options->cache);
   override_text("THALWEG_CC", &options->compiler);
+  override_text("THALWEG_TRACE", &options->trace);
   int32_t is_async = !options->sync, binds = !options->unbound, validates = options->validate;
-  int32_t separates = options->separate_memory;
+  int32_t separates = options->separate_memory, checks_races = options->check_races;
   tw_status status = override_number("THALWEG_ASYNC", 0, 1, &is_async);
   if (status == TW_OK) status = override_number("THALWEG_BIND", 0, 1, &binds);
   if (status == TW_OK) status = override_number("THALWEG_THREADS", 1, MOST_THREADS, &options->threads);
   if (status == TW_OK) status = override_number("THALWEG_VALIDATE", 0, 1, &validates);
   if (status == TW_OK) status = override_number("THALWEG_SEPARATE_MEMORY", 0, 1, &separates);
+  if (status == TW_OK) status = override_number("THALWEG_CHECK_RACES", 0, 1, &checks_races);
   if (status == TW_OK) status = override_barriers(&options->barriers);
   options->separate_memory = separates;
+  options->check_races = checks_races;
   options->validate = validates;
   options->sync = !is_async;
   options->unbound = !binds;
@@ -91,6 +94,7 @@ tw_status settle_options(tw_options *options, const backend_table **table) {
   if (status != TW_OK) return status;
   if (!options->window) options->window = DEFAULT_WINDOW;
   options->sync |= (*table)->interprets;
+  options->check_races &= *table == &cpu_backend;
 #ifdef TW_DEBUG
   options->check_plans = true;
 #endif

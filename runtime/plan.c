@@ -150,6 +150,11 @@ static step make_step(planner *self, arena *scratch, const task *task, step *who
                 .is_copy = is_copy(listing->origins[task->source].launch)};
 }
 
+static void name_if_timed(const planner *self, arena *scratch, int first, int count, const char *suffix, step *step) {
+  if (self->context->reports.listener.time_step)
+    name_step(&self->plan->arena, scratch, &self->listing, self->listing.list.tasks.items + first, count, suffix, step);
+}
+
 static void make_chain_steps(planner *self, arena *scratch, const chain *found, step *steps, int number) {
   arena *arena = &self->plan->arena;
   chain *kept = COPY_ARRAY(arena, chain, found, 1);
@@ -160,6 +165,8 @@ static void make_chain_steps(planner *self, arena *scratch, const chain *found, 
   for (int k = 0; k < found->members.count; k++)
     members[k] = make_step(self, scratch, &self->listing.list.tasks.items[found->first + k], &steps[number], number);
   EACH (touch, steps[number].touches) add_touch(self, &steps[number + 1], number + 1, touch->other, touch->writes);
+  name_if_timed(self, scratch, found->first, found->members.count, " (tiled)", &steps[number]);
+  name_if_timed(self, scratch, found->first, found->members.count, " (seams)", &steps[number + 1]);
   self->plan->tasks_tiled += found->members.count;
 }
 
@@ -170,7 +177,8 @@ static void make_steps(planner *self, arena *scratch, step *steps) {
       make_chain_steps(self, scratch, &self->chains.items[next], steps, number++);
       at += self->chains.items[next++].members.count;
     } else {
-      step made = make_step(self, scratch, &list->tasks.items[at++], &steps[number], number);
+      step made = make_step(self, scratch, &list->tasks.items[at], &steps[number], number);
+      name_if_timed(self, scratch, at++, 1, "", &made);
       steps[number] = made;
     }
   }

@@ -37,7 +37,9 @@ static void compile_pending(tw_context *context) {
     each->was_compiled = true;
   }
   queue_unlock(queue);
+  int64_t begin = count ? trace_begin(&context->timing) : 0;
   if (count) context->backend->table->compile(context->backend, tasks, count);
+  if (begin) trace_end(&context->timing, begin, "compile", "compile or load %d task%s", count, count == 1 ? "" : "s");
   free(tasks);
   queue_lock(queue);
 }

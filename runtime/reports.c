@@ -108,6 +108,7 @@ static void describe_fault(char message[MESSAGE_SIZE], const site *site, const i
     fputs("an index is out of range", out);
   else
     print_miss(out, site, values, field);
+  if (site->other) fprintf(out, " at %s:%d:%d", site->other->file, site->other->line, site->other->column);
   fclose(out);
 }
 

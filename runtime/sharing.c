@@ -98,7 +98,7 @@ tw_status tw_field_share(tw_field *field) {
 }
 
 void tw_field_unshare(tw_field *field) {
-  if (!field) return;
+  if (!field || is_inherited(field->context)) return;
   tw_context *context = field->context;
   if (is_own_task(context)) {
     crew_defer(context, (farewell){.shared = field});

@@ -30,12 +30,15 @@ static tw_status transfer(tw_field *field, const tw_box *region, void *data, siz
   tw_context *context = field->context;
   ENTER(context);
   if (region && !bytes) return end_wait(context, TW_OK);
+  int64_t begin = trace_begin(&context->timing);
   if (!field->buffer.view || (region && (field->layout.structure || field->loan > LOAN_AT_HOME))) {
     status = stage_box(field, &cells, data, inwards);
     if (field->loan && inwards && status == TW_OK) field->loan = LOAN_CHANGED;
-    return end_wait(context, status);
+  } else {
+    status = transfer_in_view(field, &cells, region, data, bytes, inwards);
   }
-  return end_wait(context, transfer_in_view(field, &cells, region, data, bytes, inwards));
+  if (begin) trace_end(&context->timing, begin, "copy", "%s %s", inwards ? "write" : "read", field_name(field));
+  return end_wait(context, status);
 }
 
 tw_status tw_field_read(tw_field *field, void *data, size_t bytes) {

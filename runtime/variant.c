@@ -1,6 +1,7 @@
 /* A kernel specialised on its fields' layouts and on which of them are the same field. */
 #include "runtime/context.h"
 #include "sfg/lower/blocks/blocks.h"
+#include "sfg/offload/probes.h"
 
 #include <stdlib.h>
 
@@ -81,6 +82,8 @@ static offloaded_task whole_kernel(variant *self) {
 }
 
 static void add_task(variant *self, arena *scratch, offloaded_task offloaded) {
+  if (self->kernel->module->context->options.check_races)
+    offloaded.function = add_probes(&self->arena, scratch, offloaded.function);
   PUSH(&self->arena, self->tasks, (variant_task){offloaded});
   variant_task *task = &self->tasks.items[self->tasks.count - 1];
   task->code = code_create(self->kernel->module->context->backend, scratch, offloaded.function);

@@ -1,5 +1,4 @@
 /* The host's flushes and waits. */
-#include "backends/common/thread.h"
 #include "runtime/context.h"
 #include "runtime/staging.h"
 
@@ -32,8 +31,14 @@ tw_status wait_for_goal(tw_context *context, goal goal) {
   backend *backend = context->backend;
   if (backend->table->is_reached(backend, goal)) return TW_OK;
   goal.deadline = deadline_of(context);
-  return in_time(context,
-                 context->turns.are_taken ? wait_out_of_turn(context, goal) : backend->table->wait(backend, goal));
+  int64_t begin = trace_begin(&context->timing);
+  bool is_reached = context->turns.are_taken ? wait_out_of_turn(context, goal) : backend->table->wait(backend, goal);
+  if (begin)
+    trace_end(&context->timing, begin, "wait", "wait for %s",
+              goal.run            ? "a window"
+              : goal.buffer->name ? goal.buffer->name
+                                  : "a field");
+  return in_time(context, is_reached);
 }
 
 tw_status unless_broken(const tw_context *context, tw_status status) {
@@ -42,13 +47,16 @@ tw_status unless_broken(const tw_context *context, tw_status status) {
 }
 
 tw_status wait_for_signal(tw_context *context, pthread_cond_t *condition, pthread_mutex_t *lock) {
-  int64_t deadline = deadline_of(context);
-  if (!context->turns.are_taken) return in_time(context, wait_until(condition, lock, deadline));
-  runner *own = turn_give(context);
+  int64_t deadline = deadline_of(context), begin = trace_begin(&context->timing);
+  bool takes_turns = context->turns.are_taken;
+  runner *own = takes_turns ? turn_give(context) : NULL;
   bool was_in_time = wait_until(condition, lock, deadline);
-  pthread_mutex_unlock(lock);
-  turn_take(context, own);
-  pthread_mutex_lock(lock);
+  if (takes_turns) {
+    pthread_mutex_unlock(lock);
+    turn_take(context, own);
+    pthread_mutex_lock(lock);
+  }
+  if (begin) trace_end(&context->timing, begin, "wait", "wait for a compile, a host task or a program");
   return in_time(context, was_in_time);
 }
 
@@ -138,6 +146,7 @@ void unlock_and_tell(tw_context *context) {
 }
 
 tw_status end_wait(tw_context *context, tw_status status) {
+  timing_write(context);
   if (status == TW_OK) status = unless_broken(context, status);
   if (status == TW_OK) status = take_fault(&context->reports);
   unlock_and_tell(context);

@@ -95,6 +95,7 @@ static tw_status flush_group(tw_context *context, span *rest, int count, bool re
   bool has_holds = context->holds.count && !context->turns.runner;
   if (status == TW_OK && has_holds) status = find_hold(context, &part, &held);
   if (status != TW_OK) return status;
+  int64_t begin = trace_begin(&context->timing);
   numbering fields = context->options.sync ? (numbering){0} : number_fields(context, part, self->fields);
   plan *plan = context->options.sync ? NULL : plan_for(context, part, fields, repeats && part.count == count);
   batch_list batches;
@@ -113,6 +114,7 @@ static tw_status flush_group(tw_context *context, span *rest, int count, bool re
   } else {
     queue_add(context, batches, then_waits && !has_holds);
   }
+  if (begin) trace_end(&context->timing, begin, "flush", "flush %d launch%s", part.count, part.count == 1 ? "" : "es");
   return TW_OK;
 }
 

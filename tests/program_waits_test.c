@@ -15,7 +15,7 @@ static const char declarations[] =
 typedef struct trial {
   rig rig;
   char listing[2048]; /* with its spaces squeezed */
-  int32_t seen; /* the first cells that `r` got, as digits */
+  int32_t seen;       /* the first cells that `r` got, as digits */
 } trial;
 
 static const char *read_first(void *seen, const tw_view *views) {

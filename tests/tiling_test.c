@@ -247,8 +247,8 @@ static uint64_t tiled_with_loops(const char *shape, const char *loops, const cha
            "program main() { for k in 0..4 { step(b, a); step(a, b) } }",
            shape, shape, spellings, loops, index);
   rig rig = rig_open((tw_options){sizeof(tw_options), "cpu", .threads = 2, .tile_bytes = tile_bytes}, source);
+  assert_ok(tw_module_explain(rig.module, "main", TW_FORMAT_TEXT, &explanation));
   launch(rig, "main", NULL, 0);
-  assert_ok(tw_explain(rig.context, TW_FORMAT_TEXT, &explanation));
   assert_contains(explanation, note);
   tw_text_free(explanation);
   tw_stats stats = stats_of(rig);

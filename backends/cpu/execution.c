@@ -3,6 +3,8 @@
 
 #include "backends/common/arguments.h"
 #include "backends/common/host.h"
+#include "backends/common/thread.h"
+#include "backends/cpu/races.h"
 #include "backends/cpu/slabs.h"
 
 /* In nanoseconds. Handing work to a spinning thread and hearing of its end take about a microsecond. */
@@ -23,7 +25,10 @@ int output_words(const step *step) {
 static void report(const task_host *host, int number, const ir_word *values) {
   const execution *self = (const execution *)host;
   const site *site = &self->task->interface.sites.items[number];
-  self->listener->report(self->listener, site, values, field_of_site(self->run, self->step, site));
+  if (site->status == TW_ERROR_RACE)
+    race_finder_note(self->races, site, values);
+  else
+    self->listener->report(self->listener, site, values, field_of_site(self->run, self->step, site));
 }
 
 /* ---- Chunks ---- */
@@ -132,16 +137,39 @@ static void run_chunks(const execution *self) {
   totals_deliver(self->task, self->args, totals, 1, 0);
 }
 
+static void run_whole(const execution *self) {
+  ir_word outputs[output_words(self->step)];
+  self->task->entry.body(self->args, self->range, outputs, &self->host);
+  if (self->task->interface.reductions.count) execution_finish(self, outputs);
+}
+
+/* It is never cut, so all its probes come here. */
+static void run_printing(const execution *self) {
+  race_finder races = {self->listener};
+  execution own = *self;
+  own.races = &races;
+  run_whole(&own);
+  race_finder_free(&races);
+}
+
+int64_t execution_clock(const execution *self) {
+  return self->listener->time_step && self->chunk_count ? clock_nanoseconds() : 0;
+}
+
+void execution_tell_time(const execution *self, int64_t begin, int extent) {
+  if (begin)
+    self->listener->time_step(self->listener, self->step, (stint){begin, clock_nanoseconds(), THIS_THREAD, extent});
+}
+
 void execution_run(const execution *self) {
-  if (self->step->chain) {
+  int64_t begin = execution_clock(self);
+  if (self->step->chain)
     slabs_run_all(self);
-  } else if (!self->task) {
+  else if (!self->task)
     host_transfer(self->listener, self->run, self->step);
-  } else if (self->chunk_count == 1) {
-    ir_word outputs[output_words(self->step)];
-    self->task->entry.body(self->args, self->range, outputs, &self->host);
-    if (self->task->interface.reductions.count) execution_finish(self, outputs);
-  } else if (self->chunk_count) {
+  else if (self->chunk_count == 1)
+    (self->task->interface.prints ? run_printing : run_whole)(self);
+  else if (self->chunk_count)
     run_chunks(self);
-  }
+  execution_tell_time(self, begin, STINT_WHOLE);
 }

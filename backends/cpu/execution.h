@@ -20,6 +20,7 @@ typedef struct execution {
   const step *step;
   const cpu_task *task; /* NULL for a write from the host, and for a chain */
   const ir_word *args;
+  struct race_finder *races; /* while a task that prints is running */
   weight weight;
   bool may_be_long; /* a thread that took it might not be back for a human's moment */
   double iterations;
@@ -44,5 +45,9 @@ void execution_run(const execution *execution);
 /* or each chunk, on any thread, and then the end, with the chunks' outputs side by side. */
 void execution_run_chunk(const execution *execution, int chunk, ir_word *outputs);
 void execution_finish(const execution *execution, const ir_word *outputs);
+
+/* The first gives 0 unless the step is timed, and the second then does nothing. `extent` is a stint's. */
+int64_t execution_clock(const execution *execution);
+void execution_tell_time(const execution *execution, int64_t begin, int extent);
 
 #endif

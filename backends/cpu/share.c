@@ -19,7 +19,11 @@ share *share_create(const execution *execution, job *job, int threads, spare_mem
   share *self = aligned_alloc(64, sizeof *self + (size_t)threads * sizeof(struct part) + (words + 7) / 8 * 64);
   if (!self) return NULL;
   ir_word *args = memcpy(&self->parts[threads], execution->args, (arguments - 1) * sizeof *args);
-  *self = (share){job, .execution = *execution, args + arguments, threads,
+  *self = (share){job,
+                  .execution = *execution,
+                  execution_clock(execution),
+                  args + arguments,
+                  threads,
                   copies_take(spare, execution, threads) ? spare : NULL};
   self->execution.args = args;
   self->execution.host.is_alone = self->copies != NULL;
@@ -46,11 +50,7 @@ static void merge(share *self, int thread) {
         copies_merge(self->copies, &self->execution, other, chunk, MERGES_A_THREAD * self->threads);
 }
 
-void share_work(share *self, int thread) {
-  if (self->is_merging) {
-    merge(self, thread);
-    return;
-  }
+static void compute(share *self, int thread) {
   execution own = self->execution;
   size_t words = (size_t)output_words(own.step);
   ir_word args[argument_words(own.step)];
@@ -64,6 +64,12 @@ void share_work(share *self, int thread) {
   }
 }
 
+void share_work(share *self, int thread) {
+  int64_t begin = execution_clock(&self->execution);
+  (self->is_merging ? merge : compute)(self, thread);
+  execution_tell_time(&self->execution, begin, STINT_OF_ONE_THREAD);
+}
+
 bool share_goes_on(share *self) {
   if (!self->copies || self->is_merging) return false;
   deal(self, MERGES_A_THREAD * self->threads);
@@ -73,5 +79,6 @@ bool share_goes_on(share *self) {
 void share_finish(share *self) {
   if (self->copies) self->copies->is_taken = false;
   execution_finish(&self->execution, self->outputs);
+  execution_tell_time(&self->execution, self->begin, STINT_OF_ALL_THREADS);
   free(self);
 }

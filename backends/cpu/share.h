@@ -13,6 +13,7 @@ typedef struct share {
   int visitors;
 
   execution execution;
+  int64_t begin; /* if it is timed */
   ir_word *outputs;
   int threads;
   spare_memory *copies; /* NULL unless it scatters into private copies */

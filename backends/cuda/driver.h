@@ -14,7 +14,8 @@
   X(DevicePrimaryCtxRetain, 7000) X(DevicePrimaryCtxRelease, 11000) X(CtxPushCurrent, 4000) X(CtxPopCurrent, 4000) \
   X(StreamCreate, 2000) X(StreamDestroy, 4000) X(StreamQuery, 2000) X(StreamSynchronize, 2000) \
   X(StreamWaitEvent, 3020) X(StreamWriteValue32, 11070) X(EventCreate, 2000) X(EventDestroy, 4000) \
-  X(EventRecord, 2000) X(MemPoolCreate, 11020) X(MemPoolDestroy, 11020) X(MemPoolSetAttribute, 11020) \
+  X(EventRecord, 2000) X(EventElapsedTime, 2000) \
+  X(MemPoolCreate, 11020) X(MemPoolDestroy, 11020) X(MemPoolSetAttribute, 11020) \
   X(MemAllocFromPoolAsync, 11020) X(MemFreeAsync, 11020) X(MemHostAlloc, 2020) X(MemFreeHost, 2000) \
   X(MemGetInfo, 3020) X(MemsetD8Async, 3020) X(MemcpyAsync, 4000) X(ModuleLoadData, 2000) X(ModuleUnload, 2000) \
   X(ModuleGetFunction, 2000) X(LaunchKernel, 4000) X(GraphCreate, 10000) X(GraphDestroy, 10000) \

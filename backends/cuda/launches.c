@@ -3,7 +3,7 @@
 
 static CUresult launch_step(const cuda *self, const cuda_flight *flight, int step, CUstream stream) {
   const driver_functions *cu = &self->driver.cu;
-  CUresult result = CUDA_SUCCESS;
+  CUresult result = record_mark(self, flight, mark_of(step, false), stream);
   for (int k = 0; k < count_commands(flight->run, step) && result == CUDA_SUCCESS; k++) {
     command own = command_of(flight, step, k, false);
     void *params[] = {flight->staged + script_of(flight->run)->frames[step], &own.frame};
@@ -12,7 +12,7 @@ static CUresult launch_step(const cuda *self, const cuda_flight *flight, int ste
     else if (own.blocks)
       result = cu->LaunchKernel(own.kernel, own.blocks, 1, 1, own.threads, 1, 1, 0, stream, params, NULL);
   }
-  return result;
+  return result == CUDA_SUCCESS ? record_mark(self, flight, mark_of(step, true), stream) : result;
 }
 
 /* A stream whose first step waits for another stream is behind the run's start already. */
@@ -36,11 +36,12 @@ CUresult launch_on_streams(const cuda *self, const cuda_flight *flight, bool is_
   const cuda_script *script = script_of(flight->run);
   const streams *plan = &script->streams;
   CUevent spare = plan->count > 1 ? self->events[plan->event_count] : NULL;
-  CUresult result = script->must_upload ? upload(self, flight) : CUDA_SUCCESS;
+  CUresult result = record_mark(self, flight, MARK_OF_START, self->streams[0]);
+  if (result == CUDA_SUCCESS && script->must_upload) result = upload(self, flight);
   unsigned roots = find_roots(plan);
   /* A signal orders nothing in the driver's eyes, so only its own word that the stream is idle saves the event. */
   if (result == CUDA_SUCCESS && roots &&
-      (script->must_upload || !is_idle || cu->StreamQuery(self->streams[0]) != CUDA_SUCCESS))
+      (script->must_upload || flight->marks || !is_idle || cu->StreamQuery(self->streams[0]) != CUDA_SUCCESS))
     result = order_streams(self, spare, 0, roots);
   bool is_loose[MOST_STREAMS] = {0}; /* no step waits for its last */
   for (int step = 0; step < plan->task_count && result == CUDA_SUCCESS; step++) {

@@ -45,8 +45,10 @@ static void note_finished(cuda *self, uint64_t number) {
   if (number <= self->finished) return;
   self->finished = number;
   self->last_news = clock_nanoseconds();
-  for (const cuda_flight *own; (own = self->oldest) && own->number <= self->finished; self->oldest = own->next)
+  for (const cuda_flight *own; (own = self->oldest) && own->number <= self->finished; self->oldest = own->next) {
     read_log(self->backend.listener, own->run, interface_of, own->log);
+    tell_times(self, own);
+  }
   release_spare_memory(self);
 }
 

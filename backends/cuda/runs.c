@@ -1,4 +1,5 @@
 /* A run's life: taking what it needs, its submit, and giving that back. */
+#include "backends/common/thread.h"
 #include "backends/common/transfers.h"
 #include "backends/cuda/commands.h"
 
@@ -35,8 +36,12 @@ static bool take_needs(cuda *self, cuda_flight *own, char message[MESSAGE_SIZE])
   if (!have_events(self, events_for(script), message)) return false;
   if (!script->block && !(script->block = device_take(self, 8 * script->words, message))) return false;
   own->pinned_bytes = log_bytes(script->log_room) + 8 * (script->written + words_written(own->run));
+  if (!create_marks(self, own, message)) return false;
   own->log = pinned_take(&self->pinned, own->pinned_bytes, message);
-  if (own->log) own->staged = (ir_word *)(own->log + 1) + script->log_room;
+  if (own->log)
+    own->staged = (ir_word *)(own->log + 1) + script->log_room;
+  else
+    destroy_marks(self, own);
   return own->log;
 }
 
@@ -57,9 +62,10 @@ void cuda_reserve(backend *backend, arena *scratch, run *run) {
 
 void cuda_retire(backend *backend, run *run) {
   cuda *self = cuda_of(backend);
-  const cuda_flight *own = run->state;
+  cuda_flight *own = run->state;
   if (!own->log) return;
   pthread_mutex_lock(&self->lock);
+  destroy_marks(self, own);
   pinned_give_back(&self->pinned, own->log, own->pinned_bytes);
   pthread_mutex_unlock(&self->lock);
 }
@@ -83,7 +89,7 @@ void cuda_forget(backend *backend, const itinerary *itinerary) {
 
 static bool will_be_replayed(const cuda *self, const cuda_flight *own) {
   cuda_script *script = script_of(own->run);
-  if (script->streams.task_count < FEWEST_REPLAYED_STEPS) return false;
+  if (own->marks || script->streams.task_count < FEWEST_REPLAYED_STEPS) return false;
   if (script->runs_to_wait) {
     script->runs_to_wait--;
     return false;
@@ -117,6 +123,7 @@ void cuda_submit(backend *backend, run *run, bool then_waits) {
   pthread_mutex_lock(&self->lock);
   self->event_waits += (uint64_t)script_of(run)->streams.wait_count;
   own->number = ++self->submitted;
+  if (own->marks) own->sent_at = clock_nanoseconds();
   for (int k = 0; k < run->itinerary->buffer_count; k++)
     if (run->itinerary->touches[k].count) run->buffers[k]->last_use = (void *)(uintptr_t)own->number;
   if (!backend->breakdown) {

@@ -32,6 +32,10 @@ typedef struct cuda_flight {
   int64_t pinned_bytes;
   uint64_t number; /* 0 before its submit */
   struct cuda_flight *next;
+  /* If steps are timed: events for the run's start, and for each step's begin and end. */
+  CUevent *marks;
+  int mark_count;
+  int64_t sent_at;
 } cuda_flight;
 
 typedef struct cuda {
@@ -51,6 +55,7 @@ typedef struct cuda {
   int64_t last_news;            /* when the device was last known to be well */
   cuda_flight *oldest, *newest; /* submitted, with their logs unread */
   uint64_t event_waits;
+  int64_t busy_until; /* the end of the last timed step */
   char breakdown[MESSAGE_SIZE];
 } cuda;
 
@@ -89,6 +94,11 @@ void break_down_on(cuda *self, CUresult result);
 /* Asks the driver whether the context still works, and breaks down if not. */
 void check_health(cuda *self);
 
+/* marks.c. These do nothing unless steps are timed. */
+bool create_marks(cuda *self, cuda_flight *flight, char message[MESSAGE_SIZE]);
+void destroy_marks(cuda *self, cuda_flight *flight);
+void tell_times(cuda *self, const cuda_flight *flight);
+
 /* memory.c. The first gives zeroed memory, or 0 and a `message`. */
 CUdeviceptr device_take(cuda *self, int64_t bytes, char message[MESSAGE_SIZE]);
 void device_give_back(cuda *self, CUdeviceptr base, int64_t bytes);
@@ -96,6 +106,11 @@ void device_give_back(cuda *self, CUdeviceptr base, int64_t bytes);
 void release_spare_memory(cuda *self);
 
 /* ---- These have also entered the driver ---- */
+
+/* marks.c */
+enum { MARK_OF_START };
+static inline int mark_of(int step, bool is_end) { return 1 + 2 * step + is_end; }
+CUresult record_mark(const cuda *self, const cuda_flight *flight, int mark, CUstream stream);
 
 /* memory.c */
 CUresult create_pool(cuda *self);

@@ -1,5 +1,6 @@
 /* The interpreter as a back end. Everything runs when it is submitted. */
 #include "backends/common/host.h"
+#include "backends/common/thread.h"
 #include "backends/reference/interpret.h"
 
 #include <stdio.h>
@@ -102,20 +103,23 @@ static void run_kernel(void *data) {
   interpret(&self->scratch, self->kernel, arguments, pass_on, self);
 }
 
-static void submit(backend *self, run *run, bool then_waits) {
-  (void)then_waits;
-  const step *step = run->itinerary->steps;
-  if (!step->task) {
-    host_transfer(self->listener, run, step);
-    return;
-  }
+static void run_task(listener *listener, const run *run, const step *step) {
   failure failure;
-  visit visit = {self->listener, run, step, ((const reference_task *)step->task)->kernel, {&failure}, {&failure}};
+  visit visit = {listener, run, step, ((const reference_task *)step->task)->kernel, {&failure}, {&failure}};
   tw_status status = attempt(&failure, run_kernel, &visit);
   if (status != TW_OK)
-    self->listener->report(self->listener, &(site){status, *visit.kernel->position, failure.message}, NULL, NULL);
+    listener->report(listener, &(site){status, *visit.kernel->position, failure.message}, NULL, NULL);
   arena_free(&visit.scratch);
   arena_free(&visit.report_scratch);
+}
+
+static void submit(backend *self, run *run, bool then_waits) {
+  (void)then_waits;
+  listener *listener = self->listener;
+  const step *step = run->itinerary->steps;
+  int64_t begin = clock_nanoseconds();
+  (step->task ? run_task : host_transfer)(listener, run, step);
+  if (listener->time_step) listener->time_step(listener, step, (stint){begin, clock_nanoseconds(), THIS_THREAD});
 }
 
 static bool is_reached(backend *self, goal goal) {

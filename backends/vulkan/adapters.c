@@ -88,6 +88,7 @@ static adapter study(const driver *self, VkPhysicalDevice handle) {
   while (found.queue_family < count && !(families[found.queue_family].queueFlags & VK_QUEUE_COMPUTE_BIT))
     found.queue_family++;
   found.lacks = found.queue_family < count ? NULL : "a compute queue";
+  if (!found.lacks) found.timestamp_bits = families[found.queue_family].timestampValidBits;
   study_features(self, &found);
   study_properties(self, &found);
   return found;

@@ -40,6 +40,11 @@ static tw_status open_vulkan(const tw_options *options, listener *listener, back
   if (!self) return TW_ERROR_MEMORY;
   *self = (vulkan){{&vulkan_backend, listener}, .driver.listener = listener, .lock = PTHREAD_MUTEX_INITIALIZER};
   tw_status status = driver_open(&self->driver, options, message);
+  if (status == TW_OK && listener->time_step && !self->driver.adapter.timestamp_bits) {
+    snprintf(message, MESSAGE_SIZE, "%s has no timestamps, so it gives no trace or profile",
+             self->driver.adapter.properties.deviceName);
+    status = TW_ERROR_BACKEND;
+  }
   VkResult result = status == TW_OK ? start(self, options) : VK_SUCCESS;
   if (result != VK_SUCCESS) snprintf(message, MESSAGE_SIZE, "Vulkan cannot be started: %s", result_name(result));
   if (status != TW_OK || result != VK_SUCCESS) {

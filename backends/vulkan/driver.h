@@ -22,7 +22,8 @@
   X(DestroyPipelineCache) X(GetPipelineCacheData) X(CreateComputePipelines) X(DestroyPipeline) X(CreateCommandPool) \
   X(DestroyCommandPool) X(AllocateCommandBuffers) X(FreeCommandBuffers) X(BeginCommandBuffer) X(EndCommandBuffer) \
   X(CmdPipelineBarrier) X(CmdBindPipeline) X(CmdPushConstants) X(CmdDispatch) X(CmdDispatchIndirect) \
-  X(CmdCopyBuffer) X(CmdFillBuffer)
+  X(CmdCopyBuffer) X(CmdFillBuffer) X(CreateQueryPool) X(DestroyQueryPool) X(GetQueryPoolResults) \
+  X(CmdResetQueryPool) X(CmdWriteTimestamp)
 /* clang-format on */
 
 typedef struct vulkan_functions {
@@ -38,7 +39,7 @@ typedef struct adapter {
   char driver[VK_MAX_DRIVER_NAME_SIZE + VK_MAX_DRIVER_INFO_SIZE];
   const char *lacks; /* something without which it cannot be used at all, or NULL */
   feature_set features;
-  uint32_t queue_family;
+  uint32_t queue_family, timestamp_bits;
   int64_t largest_allocation;
 } adapter;
 

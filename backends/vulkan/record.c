@@ -64,6 +64,7 @@ static void record_command(const vulkan *self, const flight *flight, int command
     record_dispatch(self, own, task_of(step), constants);
   else
     record_copy(self, own->commands, staged_transfer(flight, step));
+  if (!constants.is_prologue) record_stamp(self, flight, command / 2);
 }
 
 /* The first barrier follows the block's upload and every earlier submit. The last lets the host read. */
@@ -77,6 +78,7 @@ static VkResult record(vulkan *self, const flight *flight) {
   if (result != VK_SUCCESS) return result;
   record_copy(self, own->commands, (transfer){own->block, own->staged, 8 * (uint64_t)script->uploaded_words, 1});
   record_barrier(self, own->commands, BARRIER_MEMORY);
+  record_first_stamp(self, flight);
   int level = 0;
   EACH (command, script->commands) {
     while (level < script->levels.level_of[*command])

@@ -16,6 +16,7 @@ static void unlock(vulkan *self) { pthread_mutex_unlock(&self->lock); }
 static void free_recording(vulkan *self, const script *script, recording *old) {
   self->driver.vk.FreeCommandBuffers(self->driver.device, self->pool, 2,
                                      (VkCommandBuffer[]){old->commands, old->fills});
+  self->driver.vk.DestroyQueryPool(self->driver.device, old->stamps, NULL);
   memory_give_back(&self->memory, old->staged, old->staged_bytes);
   memory_give_back(&self->memory, old->block, 8 * script->words);
   free(old);
@@ -43,7 +44,9 @@ static recording *take_recording(vulkan *self, const run *run, char message[MESS
   *taken = (recording){buffers[0], buffers[1], memory_take(&self->memory, MEMORY_SHARED, staged_bytes, message),
                        .staged_bytes = staged_bytes};
   if (taken->staged) taken->block = memory_take(&self->memory, MEMORY_SCRATCH, 8 * script->words, message);
-  if (!taken->block) {
+  if (taken->block && (result = create_stamps(self, run, taken)) != VK_SUCCESS)
+    snprintf(message, MESSAGE_SIZE, "%s", result_name(result));
+  if (!taken->block || result != VK_SUCCESS) {
     free_recording(self, script, taken);
     return NULL;
   }
@@ -130,6 +133,7 @@ void submit_run(backend *backend, run *run, bool then_waits) {
   lock(self);
   self->barriers += (uint64_t)script_of(run)->levels.count - 1;
   own->number = ++self->submits;
+  if (own->recording->stamps) own->sent_at = clock_nanoseconds();
   for (int k = 0; k < run->itinerary->buffer_count; k++)
     if (run->itinerary->touches[k].count) run->buffers[k]->last_use = (void *)(uintptr_t)own->number;
   VkResult result = backend->breakdown ? VK_ERROR_DEVICE_LOST : send(self, own);
@@ -159,6 +163,7 @@ static void report_end(vulkan *self, const flight *flight) {
     listener->report(listener, &(site){TW_ERROR_BACKEND, position, cut_short, .param = -1}, NULL, NULL);
   }
   read_log(listener, run, interface_of, log);
+  tell_stamps(self, flight);
 }
 
 /* Reads the logs of what has finished. */

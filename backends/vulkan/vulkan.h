@@ -10,6 +10,7 @@ typedef struct recording {
   VkCommandBuffer commands, fills;
   uint64_t staged, block; /* the host writes the first, and the commands copy it to the second */
   int64_t staged_bytes;   /* after the block's uploaded words, it has the components of the host's writes */
+  VkQueryPool stamps;     /* if steps are timed: of the run's start, and of each step's end */
   bool is_recorded;
   digest transfers; /* of the places that its copies name; a run with others records it again */
   struct recording *next;
@@ -21,6 +22,7 @@ typedef struct flight {
   recording *recording;
   uint64_t log;
   uint64_t number; /* of its submit, which the timeline reaches at its end; 0 before */
+  int64_t sent_at; /* if steps are timed */
   struct flight *next;
 } flight;
 
@@ -33,6 +35,7 @@ typedef struct vulkan {
   memory memory;
   VkCommandPool pool;
   uint64_t submits, barriers, recordings_made;
+  int64_t busy_until;      /* the end of the last timed step */
   flight *oldest, *newest; /* submitted, with their logs unread */
   char breakdown[MESSAGE_SIZE];
 } vulkan;
@@ -55,5 +58,11 @@ int64_t staged_bytes_of(const run *run);
 /* Writes the run's words, and records its commands unless they are there already. */
 VkResult stage_run(vulkan *self, const flight *flight);
 VkResult record_zeroing(vulkan *self, const flight *flight);
+
+/* stamps.c. These do nothing unless steps are timed. */
+VkResult create_stamps(const vulkan *self, const run *run, recording *own);
+void record_first_stamp(const vulkan *self, const flight *flight);
+void record_stamp(const vulkan *self, const flight *flight, int step);
+void tell_stamps(vulkan *self, const flight *flight);
 
 #endif

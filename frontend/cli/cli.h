@@ -15,8 +15,8 @@ int print_help(void);
 
 typedef struct request {
   const char *command, *path, *program;
-  bool text, dot, json; /* explain's */
-  char **arguments;     /* run's, up to a NULL */
+  bool text, dot, json, svg; /* explain's */
+  char **arguments;          /* run's, up to a NULL */
   tw_options options;
   int (*serve)(const struct request *request, tw_context *context, tw_module *module);
 } request;

@@ -16,7 +16,8 @@ static tw_status print_explanation(tw_module *module, const char *program, tw_fo
 
 static int explain(const request *request, tw_context *context, tw_module *module) {
   (void)context;
-  if (request->json) return exit_status_of(print_explanation(module, request->program, TW_FORMAT_JSON));
+  if (request->json || request->svg)
+    return exit_status_of(print_explanation(module, request->program, request->svg ? TW_FORMAT_SVG : TW_FORMAT_JSON));
   bool both = request->text == request->dot;
   tw_status status = both || request->text ? print_explanation(module, request->program, TW_FORMAT_TEXT) : TW_OK;
   if (status == TW_OK && both) putchar('\n');

@@ -12,8 +12,8 @@ enum { SOURCE_LIMIT = 8 << 20 };
 
 static const char help[] =
     "usage: thalweg explain [--text] [--dot] [--program NAME] FILE.tw\n"
-    "       thalweg explain --json [--program NAME] FILE.tw\n"
-    "       thalweg run [--program NAME] FILE.tw [NUMBER...]\n"
+    "       thalweg explain --json|--svg [--program NAME] FILE.tw\n"
+    "       thalweg run [--profile] [--program NAME] FILE.tw [NUMBER...]\n"
     "       thalweg info\n"
     "       thalweg --version | --help\n"
     "\n"
@@ -24,10 +24,12 @@ static const char help[] =
     "  --text          the text form alone\n"
     "  --dot           the DOT form alone, as in: thalweg explain --dot FILE.tw | dot -Tsvg >graph.svg\n"
     "  --json          the tasks, the edges and the plan as one JSON object\n"
+    "  --svg           a picture of the graph before and after the passes\n"
     "  --program NAME  the program to explain; by default main, or the only one, or else each kernel once\n"
     "\n"
     "run      Runs a program, by default main, with the numbers as its arguments, and prints its result.\n"
     "         Ctrl-C stops it at the next trip of a loop.\n"
+    "  --profile       then print the time of each kernel's tasks to the standard error\n"
     "\n"
     "info     Describes the back end, the machine, the C compiler and the code cache.\n"
     "\n"
@@ -98,10 +100,11 @@ static bool is_option(const request *request, const char *word) {
 }
 
 static bool *flag_named(request *request, const char *word) {
-  if (request->arguments) return NULL;
+  if (request->arguments) return strcmp(word, "--profile") == 0 ? &request->options.profile : NULL;
   return strcmp(word, "--text") == 0   ? &request->text
          : strcmp(word, "--dot") == 0  ? &request->dot
          : strcmp(word, "--json") == 0 ? &request->json
+         : strcmp(word, "--svg") == 0  ? &request->svg
                                        : NULL;
 }
 
@@ -135,7 +138,7 @@ int serve_request(request request, char **words) {
   if (next_argument) *next_argument = NULL;
   if (request.program && !*request.program) return complain(EXIT_USAGE, "--program needs a program's name");
   if (!request.path) return complain(EXIT_USAGE, "%s needs a file of kernel text", request.command);
-  if (request.json && (request.text || request.dot))
-    return complain(EXIT_USAGE, "--json cannot be combined with --text or --dot");
+  if (request.json + request.svg + (request.text || request.dot) > 1)
+    return complain(EXIT_USAGE, "%s cannot be combined with another format", request.json ? "--json" : "--svg");
   return serve_file(&request);
 }

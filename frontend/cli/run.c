@@ -90,6 +90,15 @@ static int launch_and_wait(tw_context *context, tw_kernel *program, const tw_ker
   return exit_status_of(status);
 }
 
+static int print_profile(tw_context *context) {
+  char *text = NULL;
+  tw_status status = tw_profile(context, TW_FORMAT_TEXT, &text);
+  fflush(stdout);
+  if (status == TW_OK) fputs(text, stderr);
+  tw_text_free(text);
+  return exit_status_of(status);
+}
+
 static int serve(const request *request, tw_context *context, tw_module *module) {
   const char *name = request->program ? request->program : "main";
   tw_kernel *program;
@@ -104,7 +113,7 @@ static int serve(const request *request, tw_context *context, tw_module *module)
   if (args && result && outcome == EXIT_SUCCESS) outcome = launch_and_wait(context, program, &info, args, result);
   free(args);
   free(result);
-  return outcome;
+  return outcome == EXIT_SUCCESS && request->options.profile ? print_profile(context) : outcome;
 }
 
 int run_program(char **words) {

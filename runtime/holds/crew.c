@@ -57,7 +57,9 @@ static bool await_batch(tw_context *context, const hold *task) {
 }
 
 bool call_host(tw_context *context, const char *name, tw_host_function *function, void *user, const tw_view *views) {
+  int64_t begin = trace_begin(&context->timing);
   const char *failure = function(user, views);
+  if (begin) trace_end(&context->timing, begin, "host task", "%s", name);
   enter_default_float_mode(); /* as this thread may go on to run tiny kernels */
   if (failure) report_failure(&context->reports, TW_ERROR_HOST_TASK, "host task %s failed: %s", name, failure);
   return !failure;

@@ -161,10 +161,12 @@ void perform_program(performance *self) {
   walker->take_step = take_step;
   walker->may_go_round = may_go_round;
   walker->divide_by_zero = divide_by_zero;
+  int64_t begin = trace_begin(&context->timing);
   turn_take(context, &self->runner);
   if (may_go_round(walker) && walk(walker, self->bound.program->agenda) && walker->returned)
     store_result(self, walker->returned);
   if (!check(self, drain(context))) queue_disown(context);
   self->bound.result->outcome = self->status;
+  if (begin) trace_end(&context->timing, begin, "program", "%s", self->bound.program->name);
   turn_give(context);
 }

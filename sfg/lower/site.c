@@ -24,7 +24,7 @@ site full_site(arena *arena, const ir_position *position, const char *name, bool
 site site_of(arena *arena, const ir_function *function, const ir_inst *inst) {
   site result = site_at(arena, TW_ERROR_RANGE, inst->position);
   if (inst->op == IR_PRINT || inst->op == IR_ASSERT) {
-    result.status = inst->op == IR_PRINT ? TW_OK : (tw_status)inst->part;
+    result.status = (tw_status)inst->part;
     result.format = keep(arena, inst->text);
     result.value_count = inst->arg_count - site_first_operand(inst);
   } else if (ir_is_division(inst)) {

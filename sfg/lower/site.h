@@ -14,8 +14,9 @@ typedef struct site {
   int length;       /* of a local or a temporary */
   int value_count;
   const ir_type *types;
-  bool is_heard;    /* the listener's, to pass over repeats quickly */
-  bool is_in_block; /* the field is a view of a mapped block */
+  const ir_position *other; /* of a race: the earlier access */
+  bool is_heard;            /* the listener's, to pass over repeats quickly */
+  bool is_in_block;         /* the field is a view of a mapped block */
 } site;
 
 /* The site of a PRINT, an ASSERT, an access or a division of `function`. It refers only to `arena`. */

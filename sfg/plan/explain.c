@@ -1,14 +1,17 @@
-/* A window before and after the passes, as text or as DOT. */
+/* A window before and after the passes, as text or as DOT, and the choice among all the formats. */
 #include "sfg/plan/explain.h"
 
+#include "sfg/ir/escape.h"
 #include "sfg/ir/module.h"
 #include "sfg/offload/offload.h"
 #include "sfg/passes/passes.h"
 #include "sfg/plan/json.h"
 #include "sfg/plan/plan.h"
+#include "sfg/plan/svg.h"
+
 #include <inttypes.h>
 
-static void print_title(text *out, const task *task) {
+void print_task_title(text *out, const task *task) {
   text_printf(out, "%s, ", task->function->name);
   text_add(out, task->meta->is_upkeep ? (is_list_task(task->function) ? "list generation" : "collection")
                 : !task->meta->loop   ? "serial"
@@ -63,7 +66,7 @@ static void print_states(text *out, const task_list *list, const task *task, boo
 static void print_task(text *out, const task_list *list, int number) {
   const task *task = &list->tasks.items[number];
   text_printf(out, "  task %d: ", number);
-  print_title(out, task);
+  print_task_title(out, task);
   text_printf(out, "\n    loads: %d, stores: %d\n", task->meta->loads, task->meta->stores);
   print_states(out, list, task, false);
   print_states(out, list, task, true);
@@ -105,14 +108,9 @@ static void print_plan(text *out, const task_list *list, const graph *edges, boo
 
 /* ---- DOT ---- */
 
-/* Names are the user's, so they are escaped. */
 static void print_label(text *out, const text *label) {
-  text_add(out, " [label=\"");
-  for (const char *at = text_string(label); *at; at++) {
-    if (*at == '"' || *at == '\\') text_add(out, "\\");
-    text_append(out, (unsigned char)*at < ' ' ? " " : at, 1);
-  }
-  text_add(out, "\"");
+  text_add(out, " [label=");
+  text_add_dot(out, text_string(label));
 }
 
 static void print_cluster(text *out, const char *when, const task_list *list, const graph *edges) {
@@ -120,7 +118,7 @@ static void print_cluster(text *out, const char *when, const task_list *list, co
   for (int number = 0; number < list->tasks.count; number++) {
     text label = {.arena = out->arena};
     text_printf(&label, "%d: ", number);
-    print_title(&label, &list->tasks.items[number]);
+    print_task_title(&label, &list->tasks.items[number]);
     text_printf(out, "    %s_%d", when, number);
     print_label(out, &label);
     text_add(out, "];\n");
@@ -139,6 +137,13 @@ static void print_cluster(text *out, const char *when, const task_list *list, co
 void explain_tasks(text *out, task_list *list, unsigned disabled, tile_limits tiles, tw_format format) {
   if (format == TW_FORMAT_JSON) {
     explain_as_json(out, list, disabled, tiles);
+    return;
+  }
+  if (format == TW_FORMAT_SVG) {
+    drawing before = draw_tasks(out->arena, list);
+    run_passes(&(pass_context){out->arena, disabled}, list);
+    drawing after = draw_tasks(out->arena, list);
+    print_svg(out, &before, &after);
     return;
   }
   bool dot = format == TW_FORMAT_DOT;

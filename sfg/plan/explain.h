@@ -7,4 +7,7 @@
 /* Runs the passes that are not `disabled` on `list`, and describes it before and after. */
 void explain_tasks(text *out, task_list *list, unsigned disabled, tile_limits tiles, tw_format format);
 
+/* Its kernels, its range and its place, on one line. */
+void print_task_title(text *out, const task *task);
+
 #endif

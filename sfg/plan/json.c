@@ -1,7 +1,7 @@
 /* A window before and after the passes, as JSON. States go by name here, and a field's components share one. */
 #include "sfg/plan/json.h"
 
-#include "sfg/ir/parse/characters.h"
+#include "sfg/ir/escape.h"
 #include "sfg/passes/passes.h"
 #include "sfg/plan/plan.h"
 
@@ -31,20 +31,6 @@ static const char **name_states(arena *arena, const task_list *list) {
 
 /* ---- JSON ---- */
 
-/* Names are the user's and may be any bytes, but JSON is UTF-8. */
-static void print_string(text *out, const char *string) {
-  text_add(out, "\"");
-  for (int length; *string; string += length ? length : 1) {
-    uint32_t code;
-    length = character_decode(string, &code);
-    if (!length || code < ' ')
-      text_printf(out, "\\u%04x", length ? code : 0xfffdU);
-    else
-      text_printf(out, "%s%.*s", code == '"' || code == '\\' ? "\\" : "", length, string);
-  }
-  text_add(out, "\"");
-}
-
 /* The outer lists have an item on each line. */
 static void start_item(text *out, int number, int indent) {
   text_printf(out, "%s\n%*s", number ? "," : "", indent, "");
@@ -68,7 +54,7 @@ static void print_states(const writer *self, const task *task, bool outputs) {
     EACH (earlier, listed) is_listed |= strcmp(*earlier, name) == 0;
     if (is_listed) continue;
     if (listed.count) text_add(self->out, ", ");
-    print_string(self->out, name);
+    text_add_json(self->out, name);
     PUSH(self->out->arena, listed, name);
   }
   text_add(self->out, "]");
@@ -82,7 +68,7 @@ static void print_tasks(const writer *self, const int_vector *waits) {
     task *task = &self->list->tasks.items[number];
     start_item(out, number, waits ? 6 : 4);
     text_add(out, "{\"kernel\": ");
-    print_string(out, task->function->name);
+    text_add_json(out, task->function->name);
     if (waits) print_numbers(out, "sources", task->members.count ? task->members : (int_vector){&task->source, 1, 1});
     print_states(self, task, false);
     print_states(self, task, true);
@@ -120,7 +106,7 @@ static void print_edges(const writer *self) {
     start_item(out, k, 4);
     text_printf(out, "{\"from\": %d, \"to\": %d, \"kind\": \"%s\", \"state\": ", edge->from, edge->to,
                 edge_kind_name(edge->kind));
-    print_string(out, edge->state);
+    text_add_json(out, edge->state);
     text_add(out, "}");
   }
   text_add(out, "]");
@@ -144,7 +130,7 @@ static void print_notes(text *out, const char *lines) {
   for (int count = 0; *(lines += strspn(lines, " \n")); count++) {
     int length = (int)strcspn(lines, "\n");
     start_item(out, count, 6);
-    print_string(out, arena_printf(out->arena, "%.*s", length, lines));
+    text_add_json(out, arena_printf(out->arena, "%.*s", length, lines));
     lines += length;
   }
   text_add(out, "]");

@@ -109,11 +109,11 @@ def test_work_goes_on_after_an_interrupt(tmp_path):
             raise {}
 
         kept, lent = ti.ndarray(ti.u32, 2), np.zeros(2, np.uint32)
-        churn(kept, 0), ti.sync()
-        signal.signal(signal.SIGALRM, ring)
+        churn(kept, 0), churn(lent.copy(), 0), ti.sync()
+        signal.signal(signal.SIGPROF, ring)
         for array in kept, lent:
             try:
-                signal.setitimer(signal.ITIMER_REAL, 0.02)
+                signal.setitimer(signal.ITIMER_PROF, 0.05)
                 churn(array, 1 << 29), ti.sync(), signal.pause()
             except {}:
                 ti.sync()

@@ -173,13 +173,28 @@ static PyObject *take_text(char *text) {
   return result;
 }
 
-static PyObject *context_explain(PyObject *object, PyObject *Py_UNUSED(none)) {
+static PyObject *context_explain(PyObject *object, PyObject *args) {
   context_object *self = (context_object *)object;
   char *text;
-  if (!is_open(self)) return NULL;
+  int as_picture;
+  if (!PyArg_ParseTuple(args, "p", &as_picture) || !is_open(self)) return NULL;
   tw_status status;
-  UNHINDERED(self, status = tw_explain(self->context, TW_FORMAT_JSON, &text));
+  UNHINDERED(self, status = tw_explain(self->context, as_picture ? TW_FORMAT_SVG : TW_FORMAT_JSON, &text));
   return succeeded(self, status) ? take_text(text) : NULL;
+}
+
+static PyObject *context_profile(PyObject *object, PyObject *args) {
+  context_object *self = (context_object *)object;
+  char *text;
+  int as_json;
+  if (!PyArg_ParseTuple(args, "p", &as_json) || !is_open(self)) return NULL;
+  tw_status status = tw_profile(self->context, as_json ? TW_FORMAT_JSON : TW_FORMAT_TEXT, &text);
+  return succeeded(self, status) ? take_text(text) : NULL;
+}
+
+static PyObject *context_clear_profile(PyObject *object, PyObject *Py_UNUSED(none)) {
+  context_object *self = (context_object *)object;
+  return is_open(self) && succeeded(self, tw_profile_clear(self->context)) ? Py_NewRef(Py_None) : NULL;
 }
 
 static PyObject *context_describe(PyObject *object, PyObject *Py_UNUSED(none)) {
@@ -192,13 +207,14 @@ static PyObject *context_describe(PyObject *object, PyObject *Py_UNUSED(none)) {
 
 static PyObject *context_new(PyTypeObject *type, PyObject *args, PyObject *keywords) {
   static char *names[] = {"error_for", "hear",    "warns",  "sync",     "fast_math", "force_passes", "seed", "threads",
-                          "cache",     "backend", "device", "barriers", NULL};
+                          "cache",     "backend", "device", "barriers", "profile",   "check_races",  NULL};
   PyObject *error_for, *hear;
-  int warns = 1, sync = 0, fast_math = 1, force_passes = 0, threads = 0, barriers = 0;
+  int warns = 1, sync = 0, fast_math = 1, force_passes = 0, threads = 0, barriers = 0, profile = 0, check_races = 0;
   unsigned long long seed = 0;
   const char *cache = NULL, *backend = NULL, *device = NULL;
-  if (!PyArg_ParseTupleAndKeywords(args, keywords, "OO|ppppKizzzi", names, &error_for, &hear, &warns, &sync, &fast_math,
-                                   &force_passes, &seed, &threads, &cache, &backend, &device, &barriers))
+  if (!PyArg_ParseTupleAndKeywords(args, keywords, "OO|ppppKizzzipp", names, &error_for, &hear, &warns, &sync,
+                                   &fast_math, &force_passes, &seed, &threads, &cache, &backend, &device, &barriers,
+                                   &profile, &check_races))
     return NULL;
   if (!process_number && pthread_atfork(NULL, NULL, note_fork) == 0) process_number = 1;
   context_object *self = (context_object *)new_object(type);
@@ -221,7 +237,9 @@ static PyObject *context_new(PyTypeObject *type, PyObject *args, PyObject *keywo
                         .sync = sync,
                         .fast_math = fast_math,
                         .force_passes = force_passes,
-                        .barriers = (tw_barrier_strategy)barriers};
+                        .barriers = (tw_barrier_strategy)barriers,
+                        .profile = profile,
+                        .check_races = check_races};
   if (!self->news || !self->borrowed || !succeeded(self, tw_context_create(&options, &self->context)) ||
       !succeeded(self, tw_context_options(self->context, &options))) {
     Py_DECREF(self);
@@ -245,7 +263,8 @@ static PyMethodDef methods[] = {
     {"sync", context_sync, METH_NOARGS},           {"flush", context_flush, METH_NOARGS},
     {"close", context_close, METH_NOARGS},         {"cancel", context_cancel, METH_NOARGS},
     {"is_closed", context_is_closed, METH_NOARGS}, {"borrowed", context_borrowed, METH_NOARGS},
-    {"stats", context_stats, METH_NOARGS},         {"explain", context_explain, METH_NOARGS},
+    {"stats", context_stats, METH_NOARGS},         {"explain", context_explain, METH_VARARGS},
+    {"profile", context_profile, METH_VARARGS},    {"clear_profile", context_clear_profile, METH_NOARGS},
     {"describe", context_describe, METH_NOARGS},   {"create_field", create_field, METH_VARARGS},
     {"load_fields", load_fields, METH_VARARGS},    {"load_kernel", load_kernel, METH_VARARGS},
     {"host_task", queue_host_task, METH_VARARGS},  {"import_field", import_field, METH_VARARGS},

@@ -40,7 +40,8 @@ PyMODINIT_FUNC PyInit__core(void) {
       add_type(module, &future_spec, &types.future) && add_type(module, &launcher_spec, &types.launcher) &&
       ADD_STATUS(ERROR_ARGUMENT) && ADD_STATUS(ERROR_SOURCE) && ADD_STATUS(ERROR_MEMORY) && ADD_STATUS(ERROR_COMPILE) &&
       ADD_STATUS(ERROR_RANGE) && ADD_STATUS(ERROR_ASSERT) && ADD_STATUS(ERROR_HOST_TASK) &&
-      ADD_STATUS(ERROR_CANCELLED) && PyModule_AddStringConstant(module, "VERSION", tw_version()) == 0)
+      ADD_STATUS(ERROR_CANCELLED) && ADD_STATUS(ERROR_RACE) &&
+      PyModule_AddStringConstant(module, "VERSION", tw_version()) == 0)
     return module;
   Py_XDECREF(module);
   return NULL;

@@ -54,7 +54,7 @@ _HINTS = frozenset(
 )
 # Options that only add output, so the program can go on without them.
 _REPORTS = frozenset(
-    """gdb_trigger kernel_profiler print_accessor_ir print_full_traceback print_ir print_ir_dbg_info print_kernel_asm
+    """gdb_trigger print_accessor_ir print_full_traceback print_ir print_ir_dbg_info print_kernel_asm
     print_kernel_llvm_ir print_kernel_llvm_ir_optimized print_preprocessed_ir print_struct_llvm_ir timeline""".split()  # noqa: SIM905
 )
 
@@ -126,6 +126,8 @@ def init(
     enable_fallback: bool = True,
     debug: bool | None = None,
     check_out_of_bound: bool | None = None,
+    check_races: bool | None = None,
+    kernel_profiler: bool | None = None,
     fast_math: bool | None = None,
     random_seed: int | None = None,
     cpu_max_num_threads: int | None = None,
@@ -146,11 +148,12 @@ def init(
     if barriers not in _STRATEGIES:
         raise TaichiTypeError(f"barriers must be one of {', '.join(map(repr, _STRATEGIES[1:]))}, not {barriers!r}")
     debug = bool(_setting("debug", debug, False))
+    check_races = debug if check_races is None else bool(check_races)
     threads = operator.index(_setting("cpu_max_num_threads", cpu_max_num_threads, 0))
 
     def on(**where: str | None) -> Runtime:
         is_on_cpu = (os.environ.get("THALWEG_BACKEND") or where.get("backend")) not in [each.name for each in _DEVICES]
-        return Runtime(
+        opened = Runtime(
             Rules(
                 checks_asserts=debug,
                 raises_out_of_range=debug or bool(_setting("check_out_of_bound", check_out_of_bound, False)),
@@ -163,8 +166,13 @@ def init(
             threads=threads,
             barriers=_STRATEGIES.index(barriers),
             cache=None if offline_cache_file_path is None else os.fspath(offline_cache_file_path),
+            profile=bool(_setting("kernel_profiler", kernel_profiler, False)),
+            check_races=check_races,
             **where,
         )
+        if check_races and not is_on_cpu:
+            warnings.warn("races are looked for only on the CPU: use TI_ARCH=cpu, or check_races=False", stacklevel=4)
+        return opened
 
     runtime.start(
         _open(_wanted(arch), enable_fallback, None if device is None else str(device), on),

@@ -22,6 +22,7 @@ _ERRORS = {
     _core.ERROR_CANCELLED: errors.CancelledError,
     _core.ERROR_RANGE: errors.TaichiAssertionError,
     _core.ERROR_ASSERT: errors.TaichiAssertionError,
+    _core.ERROR_RACE: errors.TaichiAssertionError,
 }
 
 
@@ -53,6 +54,7 @@ class _Failures:
 class Runtime:
     def __init__(self, rules: Rules, **options: Any) -> None:
         self.rules = rules
+        self.profiles = bool(options.get("profile"))
         self.failures = _Failures()
         self.context = _core.Context(self.failures.error_for, _hear, warns=not rules.raises_out_of_range, **options)
         # Arrays that launches may still use, after a wait was interrupted. They outlast even Python's exit.
@@ -134,11 +136,22 @@ def stats() -> dict[str, int]:
     return running().context.stats()
 
 
-def explain() -> dict[str, Any]:
+class Explanation(dict[str, Any]):
+    """A notebook shows it as its `svg`, a picture of the graph before and after the passes."""
+
+    svg: str
+
+    def _repr_svg_(self) -> str:
+        return self.svg
+
+
+def explain() -> Explanation:
     """The tasks, edges and plan of the launches that are not yet flushed."""
     import json
 
-    explained: dict[str, Any] = json.loads(running().context.explain())
+    context = running().context
+    explained = Explanation(json.loads(context.explain(False)))
+    explained.svg = context.explain(True)
     return explained
 
 

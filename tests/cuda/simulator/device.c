@@ -18,6 +18,7 @@ struct job {
   uint64_t number;
   int holders, waits;
   bool is_over;
+  int64_t end; /* in nanoseconds */
   follower *followers;
   job *next_ready, *older, *newer;
   char params[];
@@ -110,6 +111,9 @@ static job *take_ready(void) {
 }
 
 static void end_job(job *own) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  own->end = now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
   own->is_over = true;
   *(own->newer ? &own->newer->older : &device.newest) = own->older;
   if (own->older) own->older->newer = own->newer;
@@ -163,6 +167,8 @@ bool job_is_over(const job *own) {
   open_horizon();
   return !own || own->is_over;
 }
+
+int64_t job_end(const job *own) { return own->end; }
 
 void job_await(job *own) {
   job *held = NULL;

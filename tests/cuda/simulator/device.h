@@ -34,6 +34,7 @@ void job_keep(job **holder, job *next);
 /* Both accept NULL. The second releases the lock meanwhile, and with NULL waits for all jobs. */
 bool job_is_over(const job *job);
 void job_await(job *job);
+int64_t job_end(const job *job); /* of one that is over */
 bool has_job_of(const ptx_module *module);
 
 /* While it is held, the device runs only for `job_await`. */

@@ -9,6 +9,7 @@ typedef struct marker {
   object object;
   job *last;
   uint64_t used_in; /* of a stream: the count in which it was last used */
+  bool keeps_time;  /* of an event */
 } marker;
 
 static uint64_t present_count = 1;
@@ -88,8 +89,10 @@ CUresult simulated_StreamWriteValue32(CUstream stream, CUdeviceptr address, cuui
 
 CUresult simulated_EventCreate(CUevent *event, unsigned flags) {
   BEGIN(NEEDS_CONTEXT);
-  RULE(flags == CU_EVENT_DISABLE_TIMING, "an event that keeps time is slower");
-  *event = object_create(EVENT, sizeof(marker), empty_marker);
+  RULE(flags == CU_EVENT_DISABLE_TIMING || flags == CU_EVENT_DEFAULT, "no other flag is simulated");
+  marker *own = object_create(EVENT, sizeof(marker), empty_marker);
+  own->keeps_time = flags == CU_EVENT_DEFAULT;
+  *event = (CUevent)own;
   return CUDA_SUCCESS;
 }
 
@@ -100,13 +103,25 @@ CUresult simulated_EventDestroy(CUevent event) {
 
 CUresult simulated_EventRecord(CUevent event, CUstream stream) {
   BEGIN(NEEDS_CONTEXT);
-  job_keep(&((marker *)CHECKED(EVENT, event))->last, last_job(stream));
+  marker *own = CHECKED(EVENT, event);
+  if (own->keeps_time) enqueue(stream, &(work){WORK_NOTHING}, NULL);
+  job_keep(&own->last, last_job(stream));
+  return CUDA_SUCCESS;
+}
+
+CUresult simulated_EventElapsedTime(float *milliseconds, CUevent start, CUevent end) {
+  BEGIN(NEEDS_CONTEXT);
+  const marker *first = CHECKED(EVENT, start), *second = CHECKED(EVENT, end);
+  RULE(first->keeps_time && second->keeps_time && first->last && second->last, "both keep time, and were recorded");
+  RULE(job_is_over(first->last) && job_is_over(second->last), "a time would be lost, as an event is not over");
+  *milliseconds = 1e-6F * (float)(job_end(second->last) - job_end(first->last));
   return CUDA_SUCCESS;
 }
 
 CUresult simulated_StreamWaitEvent(CUstream stream, CUevent event, unsigned flags) {
   BEGIN(NEEDS_CONTEXT);
   RULE(!flags, "the flags must be 0");
+  RULE(!((marker *)CHECKED(EVENT, event))->keeps_time, "an event that keeps time is slower to wait for");
   enqueue(stream, &(work){WORK_NOTHING}, ((marker *)CHECKED(EVENT, event))->last);
   return CUDA_SUCCESS;
 }
