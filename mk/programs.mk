@@ -53,5 +53,5 @@ else
 	$(if $(CASES),$(if $(C_CASES),,@:)) $< --json $(BUILD)/perf.json $(C_CASES)
 	$(if $(CASES),$(if $(filter blocks,$(CASES)),,@:)) $(BLOCKS)
 	$(if $(CASES),$(if $(filter $(PYTHON_CASES),$(CASES)),,@:)) $(VENV_PYTHON) perf/python/main.py \
-	  --json $(BUILD)/perf-python.json --chart $(BUILD)/perf.svg --limits $(LIMITS) $(filter $(PYTHON_CASES),$(CASES))
+	  --json $(BUILD)/perf-python.json --chart $(if $(CASES),$(BUILD)/perf.svg,docs/speed.svg) --limits $(LIMITS) $(filter $(PYTHON_CASES),$(CASES))
 endif

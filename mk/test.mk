@@ -16,10 +16,13 @@ $(BUILD)/libthalweg-shaders.so: $(call objects_of,backends/vulkan/spirv.c)
 
 $(BUILD)/tests/%_test: $(BUILD)/objects/tests/%_test.o $(SUPPORT) $(INTERNAL) $(SHADERS)
 	@mkdir -p $(@D)
-	$(call say,LINK,$@) $(LINK) $(filter %.o,$^) $(filter %.a,$^) -lcmocka -lisl $(WITH_SHARED_SHADERS) \
+	$(call say,LINK,$@) $(LINK) $(filter %.o,$^) $(filter %.a,$^) $(WRAPPED:%=-Wl,--wrap=%) -lcmocka -lisl $(WITH_SHARED_SHADERS) \
 	  -Wl,-rpath,'$$ORIGIN/..:$$ORIGIN/../..' -o $@
 
 $(BUILD)/tests/block_programs_test: $(BLOCK_PROGRAMS)
+$(BUILD)/tests/shortage_test: $(call objects_of,tests/shortage/system.c)
+$(BUILD)/tests/shortage_test: WRAPPED = $(shell sed -n 's/^WRAP(\(.*\));/\1/p' tests/shortage/system.c)
+$(BUILD)/tests/vulkan/calls_test: WRAPPED = dlsym
 
 # The simulated CUDA driver, and what keeps the sources that NVRTC is given. The second leaves all else to NVRTC.
 SIMULATOR := $(BUILD)/simulator/libcuda.so.1
@@ -41,7 +44,7 @@ c_checks = $(1:%=%_test)
 python_checks = $(1:%=tests/python/test_%.py)
 
 CHECKS_cpu := $(patsubst tests/%.c,%,$(wildcard tests/*_test.c)) tests/cli_test.sh
-ON_ANY_DEVICE := $(call c_checks,api errors frontend_support host_order pool stats mapping host_tasks strided programs)
+ON_ANY_DEVICE := $(call c_checks,api errors frontend_support host_order pool stats mapping host_tasks strided programs user_text)
 CHECKS_vulkan := $(ON_ANY_DEVICE) $(call c_checks,vulkan/commands vulkan/failures device/host)
 CHECKS_cuda := $(ON_ANY_DEVICE) $(call c_checks,cuda/streams cuda/failures cuda/sharing)
 
@@ -55,9 +58,9 @@ OF_KERNELS := $(call c_checks,random sparse_loops outcomes sparse bounds format 
   tests/embedding_examples_test.sh
 # The simulated driver takes minutes over these, so there they are left to test-long.
 LARGE := $(call c_checks,sums device/limits) $(call python_checks,linear math)
-CHECKS_vulkan := $(OF_KERNELS) $(LARGE) $(CHECKS_vulkan) vulkan/shaders_test $(call python_checks,vulkan)
+CHECKS_vulkan := $(OF_KERNELS) $(LARGE) $(CHECKS_vulkan) $(call c_checks,vulkan/shaders vulkan/calls) $(call python_checks,vulkan)
 CHECKS_cuda := $(OF_KERNELS) $(CHECKS_cuda) $(call c_checks,cuda/quads device/host) $(call python_checks,cuda)
-CHECKS_simulated := $(if $(LONG_CHECKS),$(LARGE)) $(CHECKS_cuda) cuda/targets_test
+CHECKS_simulated := $(if $(LONG_CHECKS),$(LARGE) shortage_test) $(CHECKS_cuda) cuda/targets_test
 CHECKS_cuda := $(LARGE) $(CHECKS_cuda)
 else
 CHECKS_simulated := $(filter-out api_test pool_test,$(CHECKS_cuda))

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 void stop(const char *format, ...) {
   va_list arguments;
@@ -41,6 +42,14 @@ double relative_error(const float *values, const float *expected, int64_t count)
 
 void check(tw_status status) {
   if (status != TW_OK) stop("%s", tw_last_error());
+}
+
+void show_progress(int number, int count, const char *name) {
+  fprintf(stderr, "[%d/%d] %s ...%s", number, count, name, isatty(STDERR_FILENO) ? "" : "\n");
+}
+
+void end_progress(void) {
+  if (isatty(STDERR_FILENO)) fputs("\r\033[K", stderr);
 }
 
 char *describe_machine(void) {

@@ -14,6 +14,10 @@ __attribute__((format(printf, 1, 2))) _Noreturn void stop(const char *format, ..
 /* Stops the harness unless the call succeeded. */
 void check(tw_status status);
 
+/* Says which case is running, from 1. On a terminal, the line gives way to the case's row. */
+void show_progress(int number, int count, const char *name);
+void end_progress(void);
+
 /* As tw_context_describe gives it. */
 char *describe_machine(void);
 /* The threads that a context would choose by itself there. Every side is then given this number. */

@@ -90,7 +90,8 @@ static void print_miss(FILE *out, const site *site, const ir_word *values, const
 static void describe_fault(char message[MESSAGE_SIZE], const site *site, const ir_word *values, const buffer *field) {
   FILE *out = fmemopen(message, MESSAGE_SIZE - 1, "w");
   if (!out) {
-    snprintf(message, MESSAGE_SIZE, "%s had a fault", site->position.kernel ? site->position.kernel : "a write");
+    snprintf(message, MESSAGE_SIZE, "%s had a fault, with no memory to describe it",
+             site->position.kernel ? site->position.kernel : "a write");
     return;
   }
   const ir_position *at = &site->position;

@@ -26,9 +26,23 @@ END
 c++ -std=c++11 -Wall -Wextra -pedantic -Werror "$work/user.cpp" "${flags[@]}" -o "$work/user"
 "$work/user"
 
-# Both libraries offer exactly the functions of the header.
+cat >"$work/CMakeLists.txt" <<END
+cmake_minimum_required(VERSION 3.16)
+project(user C CXX)
+find_package(thalweg 0.1 REQUIRED)
+add_executable(first "$PWD/docs/examples/first.c")
+add_executable(user user.cpp)
+target_link_libraries(first thalweg::thalweg)
+target_link_libraries(user thalweg::thalweg)
+END
+cmake -S "$work" -B "$work/cmake" "-DCMAKE_PREFIX_PATH=$prefix"
+cmake --build "$work/cmake"
+"$work/cmake/user"
+[[ $("$work/cmake/first") == "$expected" ]]
+
+# Both libraries offer exactly the functions of the header. The list of those may only grow.
 sed -n 's/^TW_API .*[ *]\(tw_[a-z0-9_]*\)(.*/\1/p' include/thalweg.h | sort >"$work/declared"
-[[ -s $work/declared ]]
+sort tests/released/symbols.txt | diff - "$work/declared"
 nm -D --defined-only "$prefix/lib/libthalweg.so" | awk 'NF == 3 { print $3 }' | sort | diff "$work/declared" -
 nm -g --defined-only "$prefix/lib/libthalweg.a" | awk 'NF == 3 { print $3 }' | sort | diff "$work/declared" -
 

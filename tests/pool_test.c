@@ -1,20 +1,8 @@
 /* The pools of sparse nodes: what they take of memory, where blocks lie, and races for them. */
 #include "backends/common/sparse.h"
 #include "runtime/sparse_transfer.h"
+#include "tests/support/memory.h"
 #include "tests/support/rig.h"
-#include <unistd.h>
-
-/* A sanitizer's own memory would count. */
-#define SKIP_IF_SHADOWED()                                                                                             \
-  if (SANITIZED) skip()
-
-static int64_t resident_bytes(void) {
-  char line[128];
-  FILE *file = fopen("/proc/self/statm", "r");
-  if (!file || !fgets(line, sizeof line, file)) FAIL("the process's memory cannot be read");
-  fclose(file);
-  return strtoll(line + strcspn(line, " "), NULL, 10) * sysconf(_SC_PAGESIZE);
-}
 
 static void a_huge_field_takes_memory_only_where_it_is_active(void **state) {
   ONLY_ON_THE_CPU();

@@ -115,10 +115,10 @@ static int rank_of(const adapter *candidate) {
 }
 
 /* Returns whether any is wanted. */
-static bool choose(driver *self, const char *wanted) {
+static bool choose(driver *self, const char *wanted, VkResult *listed) {
   VkPhysicalDevice handles[MOST_ADAPTERS];
   uint32_t count = MOST_ADAPTERS;
-  if (self->vk.EnumeratePhysicalDevices(self->instance, &count, handles) < 0) count = 0;
+  if ((*listed = self->vk.EnumeratePhysicalDevices(self->instance, &count, handles)) < 0) count = 0;
   int best = 0;
   for (int k = 0; k < (int)count; k++) {
     adapter candidate = study(self, handles[k]);
@@ -153,13 +153,15 @@ static VkResult create_device(driver *self) {
 }
 
 tw_status open_adapter(driver *self, const char *wanted, char message[MESSAGE_SIZE]) {
-  bool is_found = choose(self, wanted);
+  VkResult listed;
+  bool is_found = choose(self, wanted, &listed);
   const char *name = self->adapter.properties.deviceName;
   VkResult result = is_found && !self->adapter.lacks ? create_device(self) : VK_ERROR_UNKNOWN;
   if (result == VK_SUCCESS) return TW_OK;
   self->device = NULL;
   if (!*self->others)
-    snprintf(message, MESSAGE_SIZE, "Vulkan has no device: %s", result_name(VK_ERROR_INCOMPATIBLE_DRIVER));
+    snprintf(message, MESSAGE_SIZE, "Vulkan has no device: %s",
+             result_name(listed == VK_ERROR_OUT_OF_HOST_MEMORY ? listed : VK_ERROR_INCOMPATIBLE_DRIVER));
   else if (!is_found)
     snprintf(message, MESSAGE_SIZE, "no Vulkan device matches \"%s\"; there is %s", wanted, self->others);
   else if (self->adapter.lacks)

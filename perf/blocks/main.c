@@ -46,6 +46,7 @@ static void measure(const program *program, bool is_small, int threads, double *
   for (int round = 0; round < (is_small ? 1 : ROUNDS); round++)
     for (int turn = 0, side = round % SIDES; turn < SIDES; turn++, side = (side + 1 + round / SIDES) % SIDES)
       series_add(&seconds[side], time_once(runners[side], program, &start, n));
+  end_progress();
   printf("%-12s %8d", program->name, n);
   for (int side = 0; side < SIDES; side++) {
     if (!has_result(runners[side], program, &expected))
@@ -63,12 +64,12 @@ static void measure(const program *program, bool is_small, int threads, double *
 }
 
 int main(int word_count, char **words) {
-  bool is_small = false, is_chosen[PROGRAM_COUNT] = {0}, has_choice = false;
+  bool is_small = false, is_chosen[PROGRAM_COUNT] = {0};
   for (int k = 1; k < word_count; k++) {
     bool is_known = strcmp(words[k], "--small") == 0;
     is_small |= is_known;
     for (int number = 0; number < PROGRAM_COUNT; number++)
-      if (strcmp(words[k], programs[number].name) == 0) is_known = has_choice = is_chosen[number] = true;
+      if (strcmp(words[k], programs[number].name) == 0) is_known = is_chosen[number] = true;
     if (is_known) continue;
     fputs("usage: blocks [--small] [PROGRAM...]\nThe programs are:", stderr);
     for (int number = 0; number < PROGRAM_COUNT; number++) fprintf(stderr, " %s", programs[number].name);
@@ -77,7 +78,8 @@ int main(int word_count, char **words) {
   }
   unsetenv("THALWEG_BARRIERS");
   char *machine = describe_machine();
-  int threads = choose_threads(machine), count = 0;
+  int threads = choose_threads(machine), count = 0, chosen = 0;
+  for (int number = 0; number < PROGRAM_COUNT; number++) chosen += is_chosen[number];
   printf("%s\nMilliseconds on %d threads: the median of %d rounds. The ratio has its quartiles.\n\n%-12s %8s", machine,
          threads, is_small ? 1 : ROUNDS, "program", "N");
   tw_text_free(machine);
@@ -85,9 +87,9 @@ int main(int word_count, char **words) {
   printf("   PoCL / default\n");
   double gains[SIDES] = {0};
   for (int number = 0; number < PROGRAM_COUNT; number++) {
-    if (has_choice && !is_chosen[number]) continue;
+    if (chosen && !is_chosen[number]) continue;
+    show_progress(++count, chosen ? chosen : PROGRAM_COUNT, programs[number].name);
     measure(&programs[number], is_small, threads, gains);
-    count++;
   }
   printf("%-21s", "PoCL / this, geomean");
   for (int side = 0; side < SIDES; side++) printf(" %12.2f", exp(gains[side] / count));

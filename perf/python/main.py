@@ -179,8 +179,10 @@ def main():
             cache,
         )
         report.print_heading(settings, versions)
-        for name in dict.fromkeys(request.cases):
-            results.append(CASES[name](name, settings))
+        chosen = dict.fromkeys(request.cases)
+        for name in chosen:
+            with report.progress(f"[{len(results) + 1}/{len(chosen)}] {name}"):
+                results.append(CASES[name](name, settings))
             if settings.device and settings.device.startswith("simulated device"):
                 results[-1].seconds.clear()
             report.print_row(results[-1], settings)

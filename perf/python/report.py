@@ -1,5 +1,7 @@
 """The tables."""
 
+import contextlib
+import sys
 from statistics import geometric_mean, median
 
 from results import DEVICES, OTHER_SIDES
@@ -16,6 +18,14 @@ def _time(seconds):
 
 def _spread(spread):
     return "{median:.3g} ({low:.3g}-{high:.3g})".format(**spread) if spread else "-"
+
+
+@contextlib.contextmanager
+def progress(words):
+    """On a terminal, the line gives way to the case's row."""
+    print(f"{words} ...", end="" if sys.stderr.isatty() else "\n", file=sys.stderr, flush=True)
+    yield
+    print("\r\033[K" * sys.stderr.isatty(), end="", file=sys.stderr, flush=True)
 
 
 def print_heading(settings, versions):

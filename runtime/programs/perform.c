@@ -3,6 +3,8 @@
 #include "runtime/programs/performance.h"
 
 enum { BEING_READ = 1, BEING_WRITTEN = 2 };
+/* In nanoseconds: the longest that a window may take, for the thread to go on beside it. */
+enum { QUICK_WINDOW = 50000000 };
 
 /* Returns whether the program goes on. */
 static bool check(performance *self, tw_status status) {
@@ -37,6 +39,7 @@ static tw_status launch_step(performance *self, int step) {
   if (status != TW_OK) return status;
   spell_launch(&self->bound, step, self->walker.values, window_next_words(&context->window));
   push_launch(context, own->variant, own->result, true);
+  window_flush_if_full(context);
   note_launched(self, &self->bound.flow.steps[step].launched);
   return !context->options.sync ? TW_OK : is_on_device(context) ? flush(context) : drain(context);
 }
@@ -133,9 +136,22 @@ static bool take_step(walker *walker, const ir_inst *inst) {
   return true;
 }
 
+/* All that is launched must run, so a thread that is far ahead is slow to cancel. This changes no window. */
+static tw_status keep_near(performance *self) {
+  tw_context *context = self->context;
+  if (context->window.flushed_ticket - self->paced_ticket <= (uint64_t)context->options.window / 2) return TW_OK;
+  tw_status status = self->is_quick ? TW_OK : queue_drain(context, false);
+  int64_t now = clock_nanoseconds();
+  self->is_quick = now - self->paced_at < QUICK_WINDOW;
+  self->paced_at = now;
+  self->paced_ticket = context->window.flushed_ticket;
+  return status;
+}
+
 static bool may_go_round(walker *walker) {
   performance *self = (performance *)walker;
   tw_context *context = self->context;
+  if (!check(self, keep_near(self))) return false;
   if (turn_is_wanted(&context->turns)) turn_take(context, turn_give(context));
   if (self->bound.result->is_cancelled || context->cancellations != self->cancellations)
     self->status = TW_ERROR_CANCELLED;
@@ -163,6 +179,7 @@ void perform_program(performance *self) {
   walker->divide_by_zero = divide_by_zero;
   int64_t begin = trace_begin(&context->timing);
   turn_take(context, &self->runner);
+  self->paced_at = clock_nanoseconds();
   if (may_go_round(walker) && walk(walker, self->bound.program->agenda) && walker->returned)
     store_result(self, walker->returned);
   if (!check(self, drain(context))) queue_disown(context);

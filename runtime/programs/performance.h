@@ -18,6 +18,10 @@ typedef struct performance {
   uint8_t *in_flight;  /* by used field: whether it has been launched on, to read or to write, since a wait for that */
   bool has_launched;   /* since it last waited for all */
   uint64_t cancellations; /* the context's, at the launch */
+  /* When it last looked at how long a window takes, and what it had flushed by then: */
+  int64_t paced_at;
+  uint64_t paced_ticket;
+  bool is_quick;
   tw_status status;
   arena arena;
 } performance;

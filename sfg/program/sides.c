@@ -59,8 +59,8 @@ static void visit(chooser *self, const ir_block *block) {
     }
     if (ir_is_loop_over_field(inst))
       ir_refuse(self->arena, TW_ERROR_SOURCE, inst->position,
-                "a loop around a launch, a `while` or a parallel loop goes over a range, as in `0..extent(x, 0)`, not "
-                "over a field");
+                "a program's loop that holds a launch, a `while`, a parallel loop or a `return` goes over a range of "
+                "indices, not over a field");
     self->sides.is_control[inst->id] = true;
     self->item_of[inst->id] = inst->id;
     visit(self, &inst->body);

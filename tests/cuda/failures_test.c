@@ -1,13 +1,11 @@
 /* What goes wrong around a CUDA device gives a clear error, and never a hang or a wrong answer. */
 #include "backends/backend.h"
 #include "tests/cuda/driver.h"
+#include "tests/support/rounds.h"
 
-static const char source[] =
-    "field x: i32[8]\nfield y: i32[9]\nfield z: i32[10]\n"
-    "kernel fill(with: i32) { parallel i in x { x[i] = with } }\n"
-    "kernel other_fill() { parallel i in x { x[i] = i * i } }\n"
-    "kernel spread(to: i32[], by: i32) { parallel i in to { to[i] += x[i % 8] * by } }\n"
-    "kernel total() -> i32 { var sum = 0; parallel i in y { sum += y[i] + z[i] }; return sum }\n";
+static const char source[] = "field x: i32[8]\nfield y: i32[9]\n"
+                             "kernel fill(with: i32) { parallel i in x { x[i] = with } }\n"
+                             "kernel other_fill() { parallel i in x { x[i] = i * i } }\n";
 
 static tw_status try_to_open(tw_options options) {
   tw_context *context;
@@ -133,44 +131,17 @@ static void a_wait_ends_though_its_signal_is_lost(void **state) {
 
 /* ---- Any call may fail ---- */
 
-#define TRY(call)                                                                                                      \
-  if (status == TW_OK) status = (call)
-
-/* It takes two streams, events, a graph, copies and a result. It stops at the first error. */
-static tw_status run_rounds(tw_context *context) {
-  tw_module *module;
-  tw_kernel *spread, *total;
-  tw_field *x, *y, *z;
-  tw_status status = tw_module_load(context, "test.tw", source, &module);
-  TRY(tw_module_kernel(module, "spread", &spread));
-  TRY(tw_module_kernel(module, "total", &total));
-  TRY(tw_module_field(module, "x", &x));
-  TRY(tw_module_field(module, "y", &y));
-  TRY(tw_module_field(module, "z", &z));
-  for (int round = 1; round <= 3 && status == TW_OK; round++) {
-    tw_future *future;
-    int32_t sum;
-    TRY(tw_field_write(x, (int32_t[]){1, 1, 1, 1, 1, 1, 1, 1}, 32));
-    TRY(tw_launch_async(spread, ARGS(tw_arg_field(y), tw_arg_i32(1)), NULL));
-    TRY(tw_launch_async(spread, ARGS(tw_arg_field(z), tw_arg_i32(2)), NULL));
-    TRY(tw_launch_async(total, NULL, 0, &future));
-    TRY(tw_future_get(future, &sum, sizeof sum));
-    if (status == TW_OK) assert_int_equal(sum, 27 * round);
-  }
-  return status;
-}
-
 static void every_call_may_fail(void **state) {
   static const CUresult errors[] = {CUDA_ERROR_OUT_OF_MEMORY, CUDA_ERROR_ILLEGAL_ADDRESS};
   const simulator_controls *simulator = need_simulator();
   tw_options options = options_of(mode_of(state));
   for (int k = 0; k < COUNT_OF(errors); k++) {
     int nth = 0, refusals = 0;
+    options.profile = options.sync && k;
     do {
       simulator->spoil(NULL, ++nth, errors[k]);
       tw_context *context = NULL;
-      tw_status status = tw_context_create(&options, &context);
-      TRY(run_rounds(context));
+      tw_status status = run_rounds(&options, &context);
       refusals += status != TW_OK;
       if (status != TW_OK &&
           (status == TW_ERROR_INTERNAL || !strstr(tw_last_error(), k ? "illegal address" : "memory")))

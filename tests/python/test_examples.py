@@ -61,7 +61,7 @@ def test_comets_come_back():
     assert float(distance.split()[-1]) < 1e-3
 
 
-@pytest.mark.parametrize("page", ["python.md", "programs.md"])
+@pytest.mark.parametrize("page", ["python.md", "programs.md", "inspecting.md"])
 def test_a_page_runs(tmp_path, page):
     """Its blocks make one program, and each `# prints` comment is a line of the output."""
     text = "".join(re.findall(r"```python\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL))

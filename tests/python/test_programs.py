@@ -9,7 +9,7 @@ import time
 import numpy as np
 import pytest
 import thalweg as ti
-from processes import script
+from processes import python, script
 
 
 def both(function, fields, *args):
@@ -217,6 +217,11 @@ def test_ctrl_c_cancels(tmp_path):
         time.sleep(0.3)
         child.send_signal(signal.SIGINT)
         assert child.communicate(timeout=60)[0] == "True\n" and child.returncode == 0
+
+
+def test_an_exception_at_the_top_cancels(tmp_path):
+    text = ENDLESS[: ENDLESS.index("try:")] + "raise ValueError('the end')"
+    assert python(script(tmp_path, text), status=1).stderr.endswith("ValueError: the end\n")
 
 
 def test_mistakes_are_named(start):

@@ -120,7 +120,8 @@ def host_task(function: Callable[..., Any], *given: Any) -> None:
     for each in given:
         if not isinstance(each, Region) and not scalar.is_scalar(each):
             raise TaichiTypeError(
-                f"a region comes from ti.reads, ti.writes, ti.updates or ti.reduces, but this is a {type(each).__name__}"
+                "a host task takes numbers, and regions from ti.reads, ti.writes, ti.updates or ti.reduces, "
+                f"but this is a {type(each).__name__}"
             )
     if active.writer:
         from .translate.steps import call_host

@@ -155,9 +155,9 @@ def explain() -> Explanation:
     return explained
 
 
-def _ends_by_interrupt() -> bool:
-    """At a prompt, the last exception is not what ends the process."""
-    return isinstance(getattr(sys, "last_value", None), KeyboardInterrupt) and not hasattr(sys, "ps1")
+def _last_words() -> BaseException | None:
+    """The exception that ends the process. At a prompt, the last one does not."""
+    return None if hasattr(sys, "ps1") else getattr(sys, "last_value", None)
 
 
 @atexit.register
@@ -165,10 +165,10 @@ def _finish() -> None:
     if _running is None or _running.process != os.getpid():
         return
     try:
-        # Whoever pressed Ctrl-C does not want to wait.
-        if _ends_by_interrupt():
+        if _last_words():
             _running.context.cancel()
-        else:
+        # Whoever pressed Ctrl-C does not want to wait.
+        if not isinstance(_last_words(), KeyboardInterrupt):
             sync()
     except (Exception, KeyboardInterrupt) as error:  # noqa: BLE001
         _core.fail_at_exit()
