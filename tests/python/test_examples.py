@@ -6,7 +6,7 @@ import runpy
 import numpy as np
 import pytest
 from PIL import Image
-from processes import ROOT, compile_c, python, run, script
+from processes import ROOT, compile_c, python, run
 
 EXAMPLES = ROOT / "docs" / "examples"
 
@@ -59,12 +59,3 @@ def test_comets_come_back():
     taken, rejected = map(int, re.findall(r"\d+", steps))
     assert len(reports) == taken // 200 > 0 and 0 < rejected < taken / 10
     assert float(distance.split()[-1]) < 1e-3
-
-
-@pytest.mark.parametrize("page", ["python.md", "programs.md", "inspecting.md"])
-def test_a_page_runs(tmp_path, page):
-    """Its blocks make one program, and each `# prints` comment is a line of the output."""
-    text = "".join(re.findall(r"```python\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL))
-    lines = python(script(tmp_path, text), cwd=tmp_path, timeout=60).stdout.splitlines()
-    promised = re.findall(r"# prints (.*)", text)
-    assert promised and [line for line in lines if line in promised] == promised

@@ -10,7 +10,6 @@ import pytest
 import thalweg as ti
 import thalweg.profiler
 from conftest import BACKEND
-from IPython.core.formatters import DisplayFormatter
 from processes import environment, python, script
 
 on_the_cpu = pytest.mark.skipif(bool(BACKEND), reason="only the CPU does this")
@@ -152,7 +151,7 @@ def test_the_profile_must_be_asked_for(async_mode):
 def test_a_notebook_shows_the_graph(async_mode):
     x, y = fields()
     ramp(y), work(x, y)
-    shown, _ = DisplayFormatter().format(ti.explain())
+    shown, _ = pytest.importorskip("IPython.core.formatters").DisplayFormatter().format(ti.explain())
     picture = ElementTree.fromstring(shown["image/svg+xml"])
     assert {each.tag.split("}")[1] for each in picture.iter()} == {"svg", "rect", "text", "g", "title", "path"}
     boxes = [(group[1].get("fill"), group[0].text) for group in picture if len(group) == 4]
