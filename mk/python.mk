@@ -8,7 +8,7 @@ EXTENSION_OBJECTS := $(call objects_of,$(wildcard frontend/python/extension/*.c)
 PYTHON_HEADERS = -isystem $(call quote,$(shell $(PYTHON) -c 'import sysconfig; print(sysconfig.get_path("include"))'))
 
 # The linters are held to one series, since the next may judge the same code differently.
-REQUIREMENTS := numpy pillow pytest ipython build 'setuptools>=77' 'ruff==0.17.*' 'mypy==2.5.*'
+REQUIREMENTS := numpy pillow pygame-ce python-xlib pytest ipython build 'setuptools>=77' 'ruff==0.17.*' 'mypy==2.5.*'
 # The peers of some tests and benchmarks. They have no wheels for some machines and Pythons.
 PEERS := taichi==1.7.4 numba
 

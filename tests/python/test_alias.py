@@ -65,7 +65,10 @@ def test_taichi_is_thalweg(tmp_path):
     assert python("-m", "thalweg", path).stdout == "thalweg 5.0 thalweg 5.0\n"
 
 
-@pytest.mark.parametrize("line", ["import taichi.ui", "from taichi import ad", "import taichi.lang.impl"])
+@pytest.mark.parametrize(
+    "line",
+    ["import taichi.ui", "from taichi import ad", "import taichi.lang.impl", "from taichi.tools import PLYWriter"],
+)
 def test_what_is_missing_is_named(tmp_path, line):
     path = script(tmp_path, f"try: {line}\nexcept ImportError as error: print(error)")
     assert "Thalweg does not have Taichi's" in python("-m", "thalweg", path).stdout

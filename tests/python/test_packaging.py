@@ -1,4 +1,4 @@
-"""Installing as a user would, into a new virtual environment. pip fetches setuptools and NumPy from its index."""
+"""Installing as a user would, into a new virtual environment. pip fetches setuptools, NumPy and Pillow from its index."""
 
 import json
 import shutil
@@ -36,6 +36,8 @@ def install_and_run(requirement, folder):
         norm, file = installed(*command).split(maxsplit=1)
         assert float(norm) == pytest.approx(expected, rel=1e-4)
         assert file.startswith(str(folder / "venv"))
+    installed("-c", "import thalweg as ti; ti.GUI(show_gui=False).show('frame.png')")
+    assert (folder / "frame.png").exists()
     (package,) = folder.glob("venv/lib/*/site-packages/thalweg")
     assert all((package / name).exists() for name in ("py.typed", "_core.pyi", "redirect/taichi.py"))
 

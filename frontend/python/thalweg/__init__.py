@@ -4,7 +4,7 @@
 
 from typing import Any as _Any
 
-from . import _core, algorithms, math, simt, types
+from . import _core, algorithms, math, simt, tools, types
 from ._core import Future
 from .arrays import MatrixNdarray, Ndarray, ScalarNdarray, VectorNdarray, ndarray
 from .colors import hex_to_rgb, rgb_to_hex
@@ -76,6 +76,7 @@ from .errors import lacks as _lacks
 from .fields import Field, Layout, MatrixField, ScalarField, StructField, field
 from .floats import frexp, randn
 from .functions import func, pyfunc, real_func
+from .gui import GUI
 from .host_tasks import host_task, reads, reduces, updates, writes
 from .kernels import data_oriented, kernel
 from .linear import eig, polar_decompose, solve, svd, sym_eig
@@ -139,7 +140,7 @@ block_local = cache_read_only = no_activate = _hint
 _MISSING = {
     "automatic differentiation": "ad stop_grad",
     "sparse matrices": "linalg sparse sparse_matrix_builder",
-    "windows and images": "GUI ui tools",
+    "GGUI windows": "ui",
     "textures": "Texture Format",
     "meshes": "Mesh MeshInstance mesh_local mesh_patch_idx",
     "quantised types": "BitpackedFields",

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib
+import operator
 import os
 import sys
 from collections.abc import Sequence
@@ -31,7 +32,7 @@ def _examples() -> ModuleSpec:
 
 def _check_not_missing(name: str) -> None:
     try:
-        getattr(sys.modules["thalweg"], name)
+        operator.attrgetter(name)(sys.modules["thalweg"])
     except MissingNameError as error:
         raise MissingModuleError(str(error)) from None
     except AttributeError:
