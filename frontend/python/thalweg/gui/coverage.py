@@ -14,8 +14,7 @@ import numpy as np
 from .pictures import Array
 
 Size = tuple[int, int]
-_FRAGMENTS = 1 << 15  # handled at once, or those of one column: few enough for the cache
-_SHAPES = 1 << 11  # cut into columns at once
+_AT_ONCE = 1 << 15  # columns or fragments: few enough for the cache
 
 
 class Fragments(NamedTuple):
@@ -33,32 +32,17 @@ class Fragments(NamedTuple):
 Cover = Callable[[Array, Size], Iterator[Fragments]]
 
 
-def _integers(low: Array, high: Array, limit: int) -> tuple[Array, Array]:
-    """The first of those from low to high that are in range(limit), and their count."""
+def _between(low: Array, high: Array, limit: int) -> Iterator[tuple[Array, Array]]:
+    """Each i with each integer from low[i] to high[i] that is in range(limit), in order, a part at a time."""
     first = np.ceil(np.clip(low, 0, limit)).astype(np.intp)
-    return first, np.maximum(np.floor(np.clip(high, -1, limit - 1)).astype(np.intp) + 1 - first, 0)
-
-
-def _listed(first: Array, count: Array, start: int, stop: int) -> tuple[Array, Array]:
-    """The members of some of the ranges, each after its range's index."""
-    first, count = first[start:stop], count[start:stop]
-    owner = np.repeat(np.arange(len(count)), count)
-    return owner + start, np.arange(len(owner)) + (first + count - np.cumsum(count))[owner]
-
-
-def _columns(low: Array, high: Array, width: int) -> Iterator[tuple[Array, Array]]:
-    first, count = _integers(low, high, width)
-    for start in range(0, len(count), _SHAPES):
-        yield _listed(first, count, start, start + _SHAPES)
-
-
-def _cells(low: Array, high: Array, height: int) -> Iterator[tuple[Array, Array]]:
-    first, count = _integers(low, high, height)
+    count = np.maximum(np.floor(np.clip(high, -1, limit - 1)).astype(np.intp) + 1 - first, 0)
     total = np.cumsum(count)
+    offset = first + count - total
     start = 0
     while start < len(count):
-        stop = int(np.searchsorted(total, total[start] + _FRAGMENTS))
-        yield _listed(first, count, start, stop)
+        stop = int(np.searchsorted(total, total[start] + _AT_ONCE))
+        owner = np.repeat(np.arange(start, stop), count[start:stop])
+        yield owner, np.arange(total[start] - count[start], total[stop - 1]) + offset[owner]
         start = stop
 
 
@@ -69,11 +53,11 @@ def _fading(shape: Array, pixel: Array, depth: Array) -> Fragments:
 
 def discs(batch: Array, size: Size) -> Iterator[Fragments]:
     """The rows are x, y and the radius. Taichi samples a circle at a pixel's lower left corner."""
-    for shape, x in _columns(batch[0] - batch[2], batch[0] + batch[2], size[0]):
+    for shape, x in _between(batch[0] - batch[2], batch[0] + batch[2], size[0]):
         centre_x, centre_y, radius = batch.take(shape, 1)
         across = (x - centre_x) ** 2
         reach = np.sqrt(np.maximum(radius**2 - across, 0))
-        for column, y in _cells(centre_y - reach, centre_y + reach, size[1]):
+        for column, y in _between(centre_y - reach, centre_y + reach, size[1]):
             distance = np.sqrt(across[column] + (y - centre_y[column]) ** 2)
             yield _fading(shape[column], x[column] * size[1] + y, radius[column] - distance)
 
@@ -81,14 +65,14 @@ def discs(batch: Array, size: Size) -> Iterator[Fragments]:
 def strokes(batch: Array, size: Size) -> Iterator[Fragments]:
     """Lines with round ends. The rows are x and y of one end, of the other, and the radius."""
     ends = batch[0:4:2] - 0.5
-    for shape, x in _columns(ends.min(0) - batch[4], ends.max(0) + batch[4], size[0]):
+    for shape, x in _between(ends.min(0) - batch[4], ends.max(0) + batch[4], size[0]):
         x0, y0, x1, y1, radius = batch.take(shape, 1)
         dx, dy, right, bottom = x1 - x0, y1 - y0, x + 0.5 - x0, y0 - 0.5
         # Only the part of the line that is within a radius of a column can reach it.
         near = np.clip(np.array([right - radius, right + radius]) / np.where(dx == 0, 1e-30, dx), 0, 1) * dy + bottom
         scale = 1 / np.maximum(dx**2 + dy**2, 1e-30)
         table = np.array([right, bottom, dx, dy, scale, radius])
-        for column, y in _cells(near.min(0) - radius, near.max(0) + radius, size[1]):
+        for column, y in _between(near.min(0) - radius, near.max(0) + radius, size[1]):
             u, v, du, dv, inverse, reach = table.take(column, 1)
             v = y - v
             along = np.clip((u * du + v * dv) * inverse, 0, 1)
@@ -98,7 +82,7 @@ def strokes(batch: Array, size: Size) -> Iterator[Fragments]:
 
 def triangles(batch: Array, size: Size) -> Iterator[Fragments]:
     """The rows are x and y of each corner. A pixel is covered wholly if its centre is, and otherwise not at all."""
-    for shape, x in _columns(batch[0::2].min(0) - 0.5, batch[0::2].max(0) - 0.5, size[0]):
+    for shape, x in _between(batch[0::2].min(0) - 0.5, batch[0::2].max(0) - 0.5, size[0]):
         corners = batch.take(shape, 1) - 0.5
         xs, ys = corners[0::2], corners[1::2]
         dx, dy = np.roll(xs, 1, 0) - xs, np.roll(ys, 1, 0) - ys
@@ -106,5 +90,5 @@ def triangles(batch: Array, size: Size) -> Iterator[Fragments]:
         is_crossed = (dx != 0) & (along >= 0) & (along <= 1)
         heights = ys + along * dy
         low, high = np.where(is_crossed, heights, np.inf).min(0), np.where(is_crossed, heights, -np.inf).max(0)
-        for column, y in _cells(low, high, size[1]):
+        for column, y in _between(low, high, size[1]):
             yield Fragments(shape[column], x[column] * size[1] + y, np.ones(len(y), np.float32))

@@ -28,9 +28,11 @@ def as_picture(image: Any) -> Array:
 
 def as_rgb(picture: Array) -> Array:
     """A new array of floats. One channel is grey, two are red and green, and a fourth is dropped."""
-    rgb = np.zeros((*picture.shape[:2], 3), np.float32)
-    channels = 2 if picture.shape[2] == 2 else 3
-    rgb[..., :channels] = picture[..., :3]
+    rgb = np.empty((*picture.shape[:2], 3), np.float32)
+    if picture.shape[2] == 2:
+        rgb[..., :2], rgb[..., 2] = picture, 0
+    else:
+        rgb[...] = picture[..., :3]
     if picture.dtype.kind == "u":
         rgb /= float(np.iinfo(picture.dtype).max)
     return rgb
