@@ -4,7 +4,6 @@ import sys
 
 import numpy as np
 import thalweg as ti
-from PIL import Image
 
 ti.init(arch=ti.cpu)
 
@@ -45,5 +44,5 @@ for _ in range(12 * n):
     react()
 
 shade = np.clip(3 * coral.to_numpy(), 0, 1)[..., None]  # waits for the launches
-Image.fromarray(((1 - shade) * [8, 32, 64] + shade * [255, 150, 120]).astype(np.uint8)).save(out)
+ti.tools.imwrite((1 - shade) * ti.hex_to_rgb(0x082040) + shade * ti.hex_to_rgb(0xFF9678), out)
 print("{launches} launches ran as {tasks_run} tasks".format(**ti.stats()))

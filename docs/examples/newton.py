@@ -3,19 +3,18 @@
 import sys
 
 import thalweg as ti
-from PIL import Image
 
 ti.init(arch=ti.cpu)
 
 out = sys.argv[1] if sys.argv[1:] else "newton.png"
 n = int(sys.argv[2]) if sys.argv[2:] else 768
-pixels = ti.Vector.field(3, ti.u8, shape=(n, n))
+pixels = ti.Vector.field(3, ti.f32, shape=(n, n))
 
 
 @ti.kernel
 def paint():
-    for row, column in pixels:
-        z = 3 * (ti.Vector([column, row]) + 0.5) / n - 1.5
+    for i, j in pixels:
+        z = 3 * (ti.Vector([i, j]) + 0.5) / n - 1.5
         steps = 0
         while steps < 40:
             square = ti.math.cmul(z, z)
@@ -24,9 +23,9 @@ def paint():
                 break
             z -= move
             steps += 1
-        hue = ti.atan2(z.y, z.x) + ti.Vector([0, 2, 4]) * ti.math.pi / 3
-        pixels[row, column] = ti.cast(255 * 0.93**steps * (0.6 + 0.4 * ti.cos(hue)), ti.u8)
+        hue = ti.atan2(z.y, z.x) - ti.Vector([0, 2, 4]) * ti.math.pi / 3
+        pixels[i, j] = 0.93**steps * (0.6 + 0.4 * ti.cos(hue))
 
 
 paint()
-Image.fromarray(pixels.to_numpy()).save(out)
+ti.tools.imwrite(pixels, out)
