@@ -1,9 +1,10 @@
 """Runs one of the examples in Taichi's wheel for a few frames, with no window, and saves what it computed.
 
-Usage: example_driver.py taichi|thalweg simulation/mpm99 FRAMES OUT.npz [START.npz]
+Usage: python [-m thalweg] example_driver.py EXAMPLE.py FRAMES OUT.npz [START.npz]
 
 | Name in OUT | Holds |
 | frame.N.CALL.* | The arguments of the drawing calls of frame N |
+| frame.N.picture | What ti.GUI made of them, without the text, whose font differs |
 | start.* | Every field, array and number that the example's variables reach after frame 0 |
 | end.* | The same at the end |
 
@@ -11,7 +12,6 @@ With START, the fields take that file's values after frame 0, so that two runs w
 one state. Matplotlib's colour maps are replaced by grey, and the clock by a counter.
 """
 
-import importlib.util
 import itertools
 import linecache
 import os
@@ -25,20 +25,20 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+import taichi as ti
 
 DRAWING = "arrows circle circles clear line lines rect set_image text triangle triangles"
 PAINTING = "arc fill_preserve paint set_line_width set_source_rgb set_source_rgba stroke"
-KEYS = "BACKSPACE DOWN ESCAPE EXIT LEFT LMB MOTION MOVE PRESS RELEASE RETURN RIGHT RMB SHIFT SPACE UP"
 
 MOST_CELLS = 1 << 25  # of a field that is saved; a sparse one may be too large for any array
 
 saved = {}
-run = types.SimpleNamespace(ti=None, frames=0, namespace=None, start=None)
+run = types.SimpleNamespace(frames=0, namespace=None, start=None)
 
 
 def reached(name, value, depth=0):
     """The names and values of the fields, arrays and numbers in a value."""
-    if isinstance(value, (run.ti.Field, run.ti.Ndarray, run.ti.Matrix, np.ndarray, np.number, int, float)):
+    if isinstance(value, (ti.Field, ti.Ndarray, ti.Matrix, np.ndarray, np.number, int, float)):
         yield name, value
     elif isinstance(value, (dict, list, tuple)) and depth < 4:
         for key, each in value.items() if isinstance(value, dict) else enumerate(value):
@@ -57,7 +57,7 @@ def save(name, value):
             save(path, array)
         else:
             # Taichi's host matrices have a type, and Thalweg's hold Python's numbers.
-            saved[path] = np.array(array, np.float32 if isinstance(each, run.ti.Matrix) else None)
+            saved[path] = np.array(array, np.float32 if isinstance(each, ti.Matrix) else None)
 
 
 def variables(frame):
@@ -73,32 +73,12 @@ class Finished(BaseException):
     pass
 
 
-class GUI:
-    """Records what is drawn. The left button is down in the first frames, while the cursor moves."""
+class GUI(ti.GUI):
+    """Records what is drawn on it. The left button is down in the first frames, while the cursor moves."""
 
-    running = True
-    event = None
-
-    def __init__(self, name="", res=512, *args, **options):
-        self.res = (res, res) if np.isscalar(res) else tuple(res)
-        self.frame = 0
-        self._calls = Counter()
-
-    def __getattr__(self, name):
-        if name not in DRAWING.split():
-            raise AttributeError(name)
-
-        def draw(*args, **options):
-            self._calls[name] += 1
-            save(f"frame.{self.frame}.{name}.{self._calls[name]}", dict(enumerate(args)) | options)
-
-        return draw
-
-    def get_event(self, *kinds):
-        return False
-
-    def get_events(self, *kinds):
-        return []
+    def __init__(self, *args, **options):
+        self.calls = Counter()
+        super().__init__(*args, **options)
 
     def is_pressed(self, *keys):
         return self.LMB in keys and self.frame < 2
@@ -106,32 +86,32 @@ class GUI:
     def get_cursor_pos(self):
         return 0.4 + 0.02 * self.frame, 0.55
 
-    def slider(self, text, minimum, maximum, step=1):
-        return types.SimpleNamespace(value=minimum)
-
-    def button(self, text, event_name=None):
-        return text
-
     def show(self, file=None):
         state = variables(sys._getframe(1))
         if self.frame == 0:
             save("start", state)
             for name, each in reached("start", state) if run.start else ():
-                if isinstance(each, run.ti.Field):
+                if isinstance(each, ti.Field):
                     each.from_numpy(run.start[name])
-        self.frame += 1
+        save(f"frame.{self.frame}.picture", self.get_image()[..., :3])
+        super().show(file)
         if self.frame == run.frames:
             raise Finished(state)
 
 
-for key in KEYS.split():
-    setattr(GUI, key, key)
+def recording(name):
+    def draw(gui, *args, **options):
+        if sys._getframe(1).f_globals is run.namespace:
+            gui.calls[name] += 1
+            save(f"frame.{gui.frame}.{name}.{gui.calls[name]}", dict(enumerate(args)) | options)
+        if name != "text":
+            getattr(super(GUI, gui), name)(*args, **options)
+
+    return draw
 
 
-def imresize(image, width, height=None):
-    image = image.to_numpy() if hasattr(image, "to_numpy") else image
-    rows, columns = (np.arange(new) * old // new for new, old in zip((width, height or width), image.shape))
-    return image[np.ix_(rows, columns)]
+for method in DRAWING.split():
+    setattr(GUI, method, recording(method))
 
 
 def grey(values):
@@ -160,7 +140,7 @@ def stub_imaging():
     sys.modules["matplotlib.pyplot"] = sys.modules["matplotlib"].pyplot = pyplot
 
 
-def stub_sparse_solver(ti):
+def stub_sparse_solver():
     """implicit_fem builds a solver that only an option of it uses, and asks Taichi's internals about windows."""
     plain = types.SimpleNamespace
     ti.linalg = plain(SparseMatrixBuilder=lambda *_, **__: None, SparseSolver=lambda *_: None)
@@ -169,12 +149,12 @@ def stub_sparse_solver(ti):
 
 
 def on_the_cpu(init, arch=None, **options):
-    init(run.ti.cpu, **options | {"offline_cache": False, "print_ir": False})
+    init(ti.cpu, **options | {"offline_cache": False, "print_ir": False})
 
 
 def padded(plain, field, *args, **options):
     """Puts unused memory around a field, for an example whose reads out of range would crash Taichi."""
-    return [plain(run.ti.f32, 1 << 14), field(*args, **options), plain(run.ti.f32, 1 << 14)][1]
+    return [plain(ti.f32, 1 << 14), field(*args, **options), plain(ti.f32, 1 << 14)][1]
 
 
 def without_random(text):
@@ -183,22 +163,18 @@ def without_random(text):
     return re.sub(r"ti\.random\(\)", lambda _: f"((i * i + 3) * {next(factors)} % 257 / 257)", text)
 
 
-def main(implementation, example, frames, out, start=None):
-    path = Path(importlib.util.find_spec("taichi").origin).parent / "examples" / f"{example}.py"
-    os.environ["TI_SKIP_VERSION_CHECK"] = "ON"
-    if implementation == "thalweg":
-        from thalweg import alias
-
-        alias.install()
-    import taichi as ti
-
-    assert ti.__name__ == implementation
+def main(file, frames, out, start=None):
+    path = Path(file)
+    implementation, example = ti.__name__, f"{path.parent.name}/{path.stem}"
+    # Under fast_gui, Taichi's get_image writes past its buffer.
+    os.environ.update(TI_GUI_SHOW="0", TI_GUI_FAST="0")
     ti.init = partial(on_the_cpu, ti.init)
     if (implementation, example) == ("taichi", "simulation/eulerfluid2d"):
         ti.field, ti.Vector.field = (partial(padded, ti.field, each) for each in (ti.field, ti.Vector.field))
-    ti.GUI, ti.tools = GUI, types.SimpleNamespace(imresize=imresize, imshow=lambda image: save("shown", image))
+    ti.GUI = GUI
+    ti.tools.imshow = lambda image: save("shown", image)  # Taichi's waits for a key
     if (implementation, example) == ("thalweg", "simulation/implicit_fem"):
-        stub_sparse_solver(ti)
+        stub_sparse_solver()
     ti.profiler = types.SimpleNamespace(print_kernel_profiler_info=lambda: None)
     stub_matplotlib()
     if "circle_packing" in example:
@@ -217,7 +193,7 @@ def main(implementation, example, frames, out, start=None):
     np.random.seed(0)
     sys.argv = [str(path)]
     state = run.namespace = {"__name__": "__main__", "__file__": str(path)}
-    run.ti, run.frames, run.start = ti, int(frames), start and np.load(start)
+    run.frames, run.start = int(frames), start and np.load(start)
     try:
         exec(compile(text, str(path), "exec"), state)  # noqa: S102
     except Finished as finished:

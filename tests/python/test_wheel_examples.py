@@ -1,7 +1,7 @@
 """The simulation, rendering, algorithm and sparse examples in Taichi's wheel, run from there on Taichi and on Thalweg.
 
-All their fields, and all that they draw, are compared. One that starts from random numbers goes on from Taichi's state
-after the first frame, and is compared from there.
+Their fields, their drawing calls and their pictures are compared. One that starts from random numbers goes on from
+Taichi's state after the first frame, and is compared from there. test_gui_examples.py runs them with no driver.
 """
 
 import importlib.util
@@ -24,6 +24,7 @@ class Example:
     outliers: float = 0  # the share of an array's values that may be further off
     noise: str = ""  # variables that hold only rounding errors
     unordered: str = ""  # variables whose order is that of an atomic counter
+    stale: str = ""  # variables that keep whatever an earlier frame left in such an order
 
 
 # A few pixels lie on an edge, where the last bit decides.
@@ -34,7 +35,7 @@ RUN = {
     "algorithm/laplace": Example(),
     # Its noise multiplies a sine by 262144, so the last bit moves the curves.
     "algorithm/marching_squares": Example(tolerance=2e-2, outliers=2e-2, unordered="edges"),
-    "algorithm/mciso_advanced": Example(unordered="r ret triangles lines"),
+    "algorithm/mciso_advanced": Example(unordered="ret triangles lines", stale="main.r"),
     "algorithm/mgpcg": Example(),
     "algorithm/mgpcg_advanced": Example(tolerance=5e-3),  # its last residual is near rounding
     "algorithm/print_offset": Example(),
@@ -87,9 +88,14 @@ LEFT = {
 }
 
 
+def drive(implementation, name, *arguments, **options):
+    runner = ["-m", "thalweg"] if implementation == "thalweg" else []
+    return python(*runner, DRIVER, Path(WHEEL.origin).parent / "examples" / f"{name}.py", *arguments, **options)
+
+
 def run(implementation, name, frames, folder, *start):
     out = folder / f"{implementation}.npz"
-    python(DRIVER, implementation, name, str(frames), out, *start, cwd=folder, timeout=600)
+    drive(implementation, name, str(frames), out, *start, cwd=folder, timeout=600)
     with np.load(out) as saved:
         arrays = dict(saved)
     if implementation == "thalweg":  # they are large, and pytest keeps its folders
@@ -103,7 +109,14 @@ def compare(key, ours, theirs, example):
     assert np.isfinite(ours).all(), key
     if example.is_random and key.startswith(("start.", "frame.0.")):
         return
+    if key.endswith(".picture"):
+        # Taichi draws NaN around a line of no length, and that is never off.
+        is_off = (abs(ours.clip(0, 1) - theirs.clip(0, 1)) > 0.03).any(2)
+        assert is_off.mean() <= max(example.outliers, 2e-4), key
+        return
     variable = key.partition(".")[2]
+    if variable in example.stale.split():
+        return
     if set(key.split(".")) & set(example.unordered.split()):
         ours, theirs = np.sort(ours, None), np.sort(theirs, None)
     ours, theirs = ours.astype(np.float64), theirs.astype(np.float64)
@@ -156,6 +169,6 @@ def test_the_comet_flies_as_in_taichi(tmp_path):
 
 def test_explicit_activation_prints_what_taichi_does(tmp_path):
     theirs, ours = (
-        python(DRIVER, each, PRINTER, "0", tmp_path / "out.npz").stdout.splitlines() for each in ("taichi", "thalweg")
+        drive(each, PRINTER, "0", tmp_path / "out.npz").stdout.splitlines() for each in ("taichi", "thalweg")
     )
     assert sorted(ours) == sorted(line for line in theirs if not line.startswith("[Taichi]"))
