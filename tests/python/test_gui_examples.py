@@ -33,6 +33,7 @@ REFUSED = {
     "simulation/mpm_lagrangian_forces": "automatic differentiation",
 }
 BLANK = ["simulation/stable_fluid"]  # until the mouse adds dye
+TOO_LONG = ["rendering/sdf_renderer"]  # minutes to its end; test_wheel_examples.py runs its first frame
 
 
 def run(name, folder, status=0):
@@ -40,7 +41,7 @@ def run(name, folder, status=0):
     return python("-m", "thalweg", TOP / f"{name}.py", env=env, cwd=folder, status=status, timeout=900)
 
 
-@pytest.mark.parametrize("name", [name for name in USERS if name not in REFUSED])
+@pytest.mark.parametrize("name", [name for name in USERS if name not in [*REFUSED, *TOO_LONG]])
 def test_it_draws_a_frame_and_ends(name, tmp_path):
     text = (TOP / f"{name}.py").read_text()
     if "matplotlib" in text and not hasattr(pytest.importorskip("matplotlib.cm"), "get_cmap") and "get_cmap" in text:

@@ -35,7 +35,7 @@ RUN = {
     "algorithm/laplace": Example(),
     # Its noise multiplies a sine by 262144, so the last bit moves the curves.
     "algorithm/marching_squares": Example(tolerance=2e-2, outliers=2e-2, unordered="edges"),
-    "algorithm/mciso_advanced": Example(unordered="ret triangles lines", stale="main.r"),
+    "algorithm/mciso_advanced": Example(unordered="r ret triangles lines", stale="r"),
     "algorithm/mgpcg": Example(),
     "algorithm/mgpcg_advanced": Example(tolerance=5e-3),  # its last residual is near rounding
     "algorithm/print_offset": Example(),
@@ -115,7 +115,7 @@ def compare(key, ours, theirs, example):
         assert is_off.mean() <= max(example.outliers, 2e-4), key
         return
     variable = key.partition(".")[2]
-    if variable in example.stale.split():
+    if key.startswith("end.") and key.rpartition(".")[2] in example.stale.split():
         return
     if set(key.split(".")) & set(example.unordered.split()):
         ours, theirs = np.sort(ours, None), np.sort(theirs, None)
