@@ -175,7 +175,6 @@ def main(file, frames, out, start=None):
     ti.tools.imshow = lambda image: save("shown", image)  # Taichi's waits for a key
     if (implementation, example) == ("thalweg", "simulation/implicit_fem"):
         stub_sparse_solver()
-    ti.profiler = types.SimpleNamespace(print_kernel_profiler_info=lambda: None)
     stub_matplotlib()
     if "circle_packing" in example:
         stub_imaging()

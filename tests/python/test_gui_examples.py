@@ -7,7 +7,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import thalweg as ti
 from PIL import Image
 from processes import environment, python
 
@@ -46,8 +45,6 @@ def test_it_draws_a_frame_and_ends(name, tmp_path):
     text = (TOP / f"{name}.py").read_text()
     if "matplotlib" in text and not hasattr(pytest.importorskip("matplotlib.cm"), "get_cmap") and "get_cmap" in text:
         pytest.skip("it needs Matplotlib before 3.11")
-    if "ti.profiler" in text and not hasattr(ti, "profiler"):
-        pytest.skip("it ends with a call of ti.profiler")
     run(name, tmp_path)
     frame = np.asarray(Image.open(tmp_path / "frames/gui0-000000.png"))
     assert (frame == frame[0, 0]).all() == (name in BLANK)

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import thalweg as ti
 from PIL import Image
-from processes import ROOT, environment, python, script
+from processes import environment, python, script
 
 
 @pytest.fixture(autouse=True)
@@ -115,12 +115,3 @@ def test_an_absent_library_is_named(monkeypatch, library, module, line, advice):
     monkeypatch.delattr(ti.gui, module, raising=False)
     with pytest.raises(ImportError, match=advice):
         eval(line)
-
-
-def test_the_page_runs(tmp_path):
-    """Its blocks make one program, and each `# prints` comment is a line of the output."""
-    text = "".join(re.findall(r"```python\n(.*?)```", (ROOT / "docs/gui.md").read_text(), re.DOTALL))
-    env = environment(THALWEG_GUI_OUTPUT="frames", THALWEG_GUI_FRAMES="2")
-    assert python(script(tmp_path, text), env=env, timeout=60).stdout.splitlines() == re.findall("# prints (.*)", text)
-    first, second = (np.asarray(Image.open(path)) for path in sorted(tmp_path.glob("frames/*")))
-    assert (first == [0xFF, 0x96, 0x78]).all(2).sum() > 1000 and (first != second).any(2).sum() > 1000

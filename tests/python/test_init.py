@@ -64,7 +64,7 @@ def test_a_wrong_option_is_named(options, error, message):
         ti.init(**options)
 
 
-@pytest.mark.parametrize("option", ["kernel_profiler", "print_ir"])
+@pytest.mark.parametrize("option", ["timeline", "print_ir"])
 def test_a_report_that_is_missing_warns(option):
     with pytest.warns(UserWarning, match=option):
         ti.init(**{option: True})

@@ -8,7 +8,6 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 import thalweg as ti
-import thalweg.profiler
 from conftest import BACKEND
 from processes import environment, python, script
 
@@ -139,8 +138,8 @@ def test_the_profile_counts_tasks_by_their_kernels(start, capsys):
 
 
 def test_the_profile_must_be_asked_for(async_mode):
-    with pytest.raises(ti.TaichiRuntimeError, match="kernel_profiler=True"):
-        ti.profiler.print_kernel_profiler_info()
+    with pytest.warns(UserWarning, match="kernel_profiler=True"):
+        assert ti.profiler.get_kernel_profiler_total_time() == 0
     with pytest.raises(ti.UnsupportedError, match="THALWEG_TRACE"):
         ti.profiler.print_kernel_profiler_info("trace")
 

@@ -4,7 +4,7 @@
 
 from typing import Any as _Any
 
-from . import _core, algorithms, math, simt, tools, types
+from . import _core, algorithms, math, profiler, simt, tools, types
 from ._core import Future
 from .arrays import MatrixNdarray, Ndarray, ScalarNdarray, VectorNdarray, ndarray
 from .colors import hex_to_rgb, rgb_to_hex
@@ -146,7 +146,6 @@ _MISSING = {
     "quantised types": "BitpackedFields",
     "argument packs": "ArgPack argpack",
     "compute graphs and AOT modules": "aot graph DeviceCapability",
-    "profiler": "profiler",
     "internals": "cfg lang experimental extension is_logging_effective set_logging_level",
 }
 

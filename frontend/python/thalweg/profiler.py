@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import re
+import warnings
 from typing import Any, NamedTuple
 
 from . import _core, runtime
-from .errors import MissingNameError, TaichiRuntimeError, UnsupportedError, lacks
+from .errors import MissingNameError, UnsupportedError, lacks
 
 
 class KernelTimes(NamedTuple):
@@ -18,40 +19,43 @@ class KernelTimes(NamedTuple):
     avg: float
 
 
-def _finished() -> _core.Context:
+def _finished() -> _core.Context | None:
+    """As in Taichi, a program goes on without a profile."""
     if not runtime.running().profiles:
-        raise TaichiRuntimeError("there is no profile: call ti.init with kernel_profiler=True")
+        warnings.warn("there is no profile: call ti.init with kernel_profiler=True", stacklevel=3)
+        return None
     runtime.sync()
     return runtime.running().context
 
 
-def _rows() -> list[dict[str, Any]]:
+def _rows(context: _core.Context | None) -> list[dict[str, Any]]:
     import json
 
-    rows: list[dict[str, Any]] = json.loads(_finished().profile(True))
-    return rows
+    return json.loads(context.profile(True)) if context else []
 
 
 def print_kernel_profiler_info(mode: str = "count") -> None:
     """Waits for all launches, and prints a row for each task, with the slowest first."""
     if mode != "count":
         raise UnsupportedError(lacks(f"profiler mode {mode!r} (THALWEG_TRACE=trace.json records each task)"))
-    print(_finished().profile(False), end="")
+    if context := _finished():
+        print(context.profile(False), end="")
 
 
 def clear_kernel_profiler_info() -> None:
-    _finished().clear_profile()
+    if context := _finished():
+        context.clear_profile()
 
 
 def get_kernel_profiler_total_time() -> float:
     """In seconds."""
-    return float(sum(row["total_ns"] for row in _rows())) / 1e9
+    return float(sum(row["total_ns"] for row in _rows(_finished()))) / 1e9
 
 
 def query_kernel_profiler_info(name: str) -> KernelTimes:
     """Adds up the tasks that hold the kernel. One that others were fused into counts whole, and as one run."""
     names_it = re.compile(rf"(^| \+ ){re.escape(name)}( |$)")
-    rows = [row for row in _rows() if names_it.search(row["task"])]
+    rows = [row for row in _rows(_finished()) if names_it.search(row["task"])]
     runs = max((row["runs"] for row in rows), default=0)
     least, most, total = (sum(row[key] for row in rows) / 1e6 for key in ("min_ns", "max_ns", "total_ns"))
     return KernelTimes(runs, least, most, total / max(runs, 1))
