@@ -23,7 +23,7 @@ quote = '$(subst ','\'',$1)'
 # A recipe's short name, in place of its command unless V=1.
 say = $(if $(V),,@printf '%-8s%s\n' $1 $(call quote,$2);)
 
-include mk/library.mk mk/python.mk mk/programs.mk mk/install.mk mk/test.mk mk/gpu.mk mk/lint.mk
+include mk/library.mk mk/python.mk mk/programs.mk mk/install.mk mk/test.mk mk/gpu.mk mk/fuzz.mk mk/lint.mk
 
 .PHONY: all packages clean help FORCE
 all: $(SHARED) $(STATIC) $(CLI)
@@ -50,6 +50,7 @@ make test-quick  the tests on the CPU, in one build only
 make test-gpu    tests and benchmarks on a real GPU, with a report (DEVICES="cuda:1 vulkan:0" to choose)
 make gpu-kit     all that test-gpu needs, to carry to another machine and run there as `make test-gpu BUILT=1`
 make test-long   thousands of random programs, and the slow Python tests
+make fuzz        libFuzzer on the kernel language, for 20 minutes (FUZZ_SECONDS=60 for less)
 make lint        format, clang-tidy, ruff, mypy, shellcheck and include order (FILES="a.c b.py" for some)
 make format      format the C and Python files in place (FILES too)
 make perf        the benchmarks (CASES="chain heat blocks" for some, ARCH=cuda or vulkan for that back end)
