@@ -36,10 +36,12 @@ static void *take(arena *arena, size_t count, size_t size) {
   if (!arena->chunks || rounded > (size_t)(arena->end - arena->next)) {
     size_t room = arena->chunks ? (size_t)min64(2 * (int64_t)arena->chunks->size, LARGEST_STEP) : FIRST_CHUNK;
     if (room < rounded) room = rounded;
+    if (arena->limit && arena->taken + room > arena->limit) fail(arena->failure, TW_ERROR_SOURCE, "%s", arena->refusal);
     arena_chunk *chunk = malloc(sizeof *chunk + room);
     if (!chunk) fail(arena->failure, TW_ERROR_MEMORY, "out of memory");
     chunk->previous = arena->chunks;
     chunk->size = room;
+    arena->taken += room;
     start_chunk(arena, chunk);
   }
   void *memory = arena->next;
@@ -80,13 +82,14 @@ void arena_reset(arena *arena) {
   if (!arena->chunks) return;
   free_chunks(arena->chunks->previous);
   arena->chunks->previous = NULL;
+  arena->taken = arena->chunks->size;
+  arena->limit = 0;
   start_chunk(arena, arena->chunks);
 }
 
 void arena_free(arena *arena) {
   free_chunks(arena->chunks);
-  arena->chunks = NULL;
-  arena->next = arena->end = NULL;
+  *arena = (struct arena){arena->failure};
 }
 
 bool vector_reserve(void *items, int count, int *capacity, int more, size_t size) {

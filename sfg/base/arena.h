@@ -9,6 +9,8 @@ typedef struct arena {
   failure *failure;
   struct arena_chunk *chunks;
   char *next, *end;
+  size_t taken, limit; /* the bytes of its chunks, and the most that they may come to; 0 for no limit */
+  const char *refusal; /* past that, it fails with TW_ERROR_SOURCE and this */
 } arena;
 
 /* Zeroed memory for `count` items, aligned for any scalar. Never NULL. */

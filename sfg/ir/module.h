@@ -27,7 +27,7 @@ typedef struct ir_module {
 
 /* Parses, checks and translates. The module refers only to `arena`; `scratch` holds what may go afterwards, and has
  * the same failure. Wrong text fails with TW_ERROR_SOURCE, as "file:line:column: what". `pool_bytes` is for the
- * roots of its trees. */
+ * roots of its trees. From here on, each arena may grow only by what a module is allowed. */
 ir_module *ir_parse(arena *arena, struct arena *scratch, const char *file, const char *source, int64_t pool_bytes);
 
 /* Prints a kernel or a task as a kernel that parses back to the same computation. Globals print as parameters.

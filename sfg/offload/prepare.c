@@ -3,13 +3,16 @@
 
 #include "sfg/ir/build.h"
 
+/* Planning takes memory for each pair of tasks in a window, and a launch is never cut across two windows. */
+enum { MAX_TASK_LOOPS = 10000 };
+
 typedef struct preparer {
   ir_copier copier;
   const ir_inst *task_loop; /* the source's top-level loop that is being copied, or NULL */
   bool *is_shared;          /* by source id: a local declared outside any top-level loop, or a shared array */
   ir_inst ***loops;         /* by source id: the FOR of each axis of a parallel loop that runs serially */
   int seed, result;         /* parameters; -1 for none */
-  int streams;
+  int streams, task_loops;
   ir_inst *stream_key, *draws;
 } preparer;
 
@@ -108,6 +111,10 @@ static ir_inst *rewrite(ir_copier *copier, const ir_inst *inst) {
 
 static void copy_task_loop(preparer *self, const ir_inst *loop) {
   ir_builder *builder = &self->copier.builder;
+  if (++self->task_loops > MAX_TASK_LOOPS)
+    ir_refuse(builder->arena, TW_ERROR_SOURCE, loop->position,
+              "%s has more than %d parallel loops after inlining; launch a smaller kernel in a loop",
+              builder->function->name, MAX_TASK_LOOPS);
   builder->position = loop->position;
   ir_inst *copy = ir_copy_header(&self->copier, loop);
   ir_block *before = ir_enter(builder, &copy->body);
@@ -200,9 +207,12 @@ ir_function *ir_prepare(arena *arena, const ir_function *kernel, unsigned flags)
   self.loops = NEW_ARRAY(arena, ir_inst **, kernel->id_count);
   ir_function *prepared = self.copier.builder.function;
   ir_block all = ir_flatten(arena, &kernel->body);
-  EACH (inst, all)
+  bool divides = false;
+  EACH (inst, all) {
+    divides |= (*inst)->op == IR_DIV;
     if ((*inst)->op == IR_RANDOM && self.seed < 0)
       self.seed = add_param(arena, prepared, (ir_param){"seed", IR_ROLE_SEED, .type = IR_U64});
+  }
   if (kernel->result_type != IR_VOID)
     self.result =
         add_param(arena, prepared,
@@ -217,7 +227,7 @@ ir_function *ir_prepare(arena *arena, const ir_function *kernel, unsigned flags)
     else
       ir_rewrite(&self.copier, *inst);
   }
-  if (flags & IR_SHARE_RECIPROCALS) prepared = share_reciprocals(arena, prepared);
+  if (flags & IR_SHARE_RECIPROCALS && divides) prepared = share_reciprocals(arena, prepared);
   if (!(flags & IR_CONTRACT)) return prepared;
   contractor second = {ir_start_copy(arena, prepared, contract_sum), ir_count_uses(arena, prepared)};
   ir_rewrite_block(&second.copier, &prepared->body);

@@ -1,6 +1,7 @@
 /* Makes an agenda. Remote items that follow each other form a group, which becomes one kernel. */
 #include "sfg/program/agenda.h"
 
+#include "sfg/base/map.h"
 #include "sfg/ir/build.h"
 
 typedef struct group {
@@ -28,7 +29,8 @@ typedef struct maker {
   agenda *agenda;
   whereabouts *where; /* by id */
   group *filled, *open, *last;
-  VECTOR(int_vector) copies; /* by the module's kernel: the agenda's that are copies of it */
+  int_map params; /* by step and field: 1 + the parameter of the step's group */
+  int_map copies; /* by a kernel and which of its operands are fields: the copy's number as a callee */
 } maker;
 
 /* ---- Cells ---- */
@@ -46,8 +48,11 @@ static int add_cell(maker *self, const ir_inst *value, int components, bool is_f
 /* The group's parameter for an operand. */
 static int param_for(maker *self, group *user, agenda_operand operand, ir_param wanted) {
   agenda_step *step = &self->agenda->steps.items[user->step];
-  for (int k = 0; operand.is_field && k < step->operands.count; k++)
-    if (step->operands.items[k].is_field && step->operands.items[k].number == operand.number) return k;
+  if (operand.is_field) {
+    int *known = map_at(self->scratch, &self->params, pair_key(user->step, operand.number));
+    if (*known) return *known - 1;
+    *known = step->operands.count + 1;
+  }
   wanted.role = IR_ROLE_ARGUMENT;
   PUSH(self->arena, step->operands, operand);
   PUSH(self->arena, user->builder.function->params, wanted);
@@ -255,10 +260,12 @@ static bool takes(const ir_function *kernel, const agenda_step *step) {
 /* The step's kernel, or a copy of it that has fields for the scalars that are in cells. */
 static int kernel_for(maker *self, const agenda_step *step) {
   const ir_function *kernel = self->module->kernels.items[step->callee];
-  int_vector *copies = &self->copies.items[step->callee];
   if (takes(kernel, step)) return step->callee;
-  EACH (copy, *copies)
-    if (takes(self->agenda->kernels.items[*copy - self->module->kernels.count].function, step)) return *copy;
+  int_vector form = {0};
+  PUSH(self->scratch, form, step->callee);
+  EACH (operand, step->operands) PUSH(self->scratch, form, operand->is_field);
+  int *copy = map_at(self->scratch, &self->copies, digest_of(form.items, (size_t)form.count * sizeof *form.items));
+  if (*copy) return *copy;
   ir_copier copier = ir_start_copy(self->arena, kernel, load_scalars);
   for (int k = 0; k < step->operands.count; k++) {
     ir_param *param = &copier.builder.function->params.items[k];
@@ -267,8 +274,7 @@ static int kernel_for(maker *self, const agenda_step *step) {
     param->components = 1;
   }
   ir_rewrite_block(&copier, &kernel->body);
-  PUSH(self->scratch, *copies, add_kernel(self, copier.builder.function, true));
-  return copies->items[copies->count - 1];
+  return *copy = add_kernel(self, copier.builder.function, true);
 }
 
 static void add_call(maker *self, const ir_inst *call) {
@@ -336,8 +342,7 @@ agenda *make_agenda(arena *arena, struct arena *scratch, const ir_module *module
                 program,
                 choose_sides(scratch, program),
                 NEW(arena, agenda),
-                NEW_ARRAY(scratch, whereabouts, program->id_count),
-                .copies = {NEW_ARRAY(scratch, int_vector, module->kernels.count)}};
+                NEW_ARRAY(scratch, whereabouts, program->id_count)};
   ir_function *code = self.local.builder.function;
   add_block(&self, &program->body, &code->body);
   self.agenda->code = code;

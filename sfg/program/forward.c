@@ -11,9 +11,10 @@ typedef struct forwarder {
 
 static bool is_variable(const ir_inst *local) { return local && !local->part && !ir_is_shared_array(local); }
 
-static void forget_written(forwarder *self, const ir_block *all) {
-  EACH (inst, *all)
-    if ((*inst)->op == IR_SET || (*inst)->op == IR_UPDATE) self->known[(*inst)->target->id] = NULL;
+static void forget_written(forwarder *self, const ir_inst *inst) {
+  if (inst->op == IR_SET || inst->op == IR_UPDATE) self->known[inst->target->id] = NULL;
+  EACH (inner, inst->body) forget_written(self, *inner);
+  EACH (inner, inst->other) forget_written(self, *inner);
 }
 
 static void set_common(forwarder *self, const ir_block *all, bool is_common) {
@@ -28,18 +29,18 @@ static ir_inst *copy_nest(forwarder *self, const ir_inst *nest) {
     ir_rewrite_block(copier, condition->bits ? &nest->body : &nest->other);
     return NULL;
   }
-  ir_block all = all_of(copier->builder.arena, nest);
   bool is_task = nest->op == IR_PARALLEL && !self->is_common[nest->id];
-  if (nest->op != IR_IF && nest->op != IR_BLOCK) forget_written(self, &all);
+  ir_block all = is_task ? all_of(copier->builder.arena, nest) : (ir_block){0};
+  if (nest->op != IR_IF && nest->op != IR_BLOCK) forget_written(self, nest);
   if (is_task) {
     set_common(self, &all, true);
     EACH (inst, all) self->is_common[(*inst)->id] |= (*inst)->op == IR_PARALLEL;
   }
   ir_inst *copy = ir_copy_header(copier, nest);
   ir_rewrite_into(copier, &nest->body, &copy->body);
-  forget_written(self, &all);
+  forget_written(self, nest);
   ir_rewrite_into(copier, &nest->other, &copy->other);
-  forget_written(self, &all);
+  if (nest->other.count) forget_written(self, nest);
   if (is_task) set_common(self, &all, false);
   return copy;
 }

@@ -27,7 +27,17 @@ static void translate_functions(translator *self, const module_syntax *syntax) {
     if ((*each)->kind == DECLARATION_FUNC && !(*each)->is_translated) translate_function(self, *each);
 }
 
+/* Later stages multiply what the other limits count, as when programs copy a kernel. This one holds for them too. */
+static void limit_memory(arena *limited, const char *file) {
+  limited->refusal =
+      arena_printf(limited, "%s:1:1: the module takes more than %d GiB to translate; split it into modules", file,
+                   MAX_ARENA_BYTES >> 30);
+  limited->limit = limited->taken + MAX_ARENA_BYTES;
+}
+
 ir_module *ir_parse(arena *arena, struct arena *scratch, const char *file, const char *source, int64_t pool_bytes) {
+  limit_memory(arena, file);
+  limit_memory(scratch, file);
   source_file input = {.arena = arena, .scratch = scratch, .name = arena_string(arena, file)};
   symbol_table symbols = {.arena = scratch, .name_arena = arena};
   module_syntax syntax = read_module(&input, &symbols, source);

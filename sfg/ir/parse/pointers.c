@@ -6,14 +6,14 @@
 
 static int derived_param(translator *self, source_place at, ir_param wanted) {
   ir_function *function = self->builder.function;
-  translator_spend(self, at, 1 + function->params.count / 64);
-  EACH (param, function->params)
-    if (param->role == wanted.role && param->pointer == wanted.pointer && param->offset == wanted.offset &&
-        param->type == wanted.type)
-      return (int)(param - function->params.items);
+  translator_spend(self, at, 1);
+  int64_t kind = (int64_t)wanted.pointer << 16 | wanted.role << 8 | wanted.type;
+  int *known = map_at(self->scratch, &self->derived, pair_key(kind, wanted.offset));
+  if (*known) return *known - 1;
   wanted.name = arena_string(self->builder.arena, wanted.name);
   PUSH(self->builder.arena, function->params, wanted);
-  return function->params.count - 1;
+  *known = function->params.count;
+  return *known - 1;
 }
 
 static binding binding_of(symbol *name, address target) { return (binding){BINDING_MEMORY, name, .address = target}; }

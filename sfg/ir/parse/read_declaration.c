@@ -97,8 +97,11 @@ static declaration *read_function(reader *self, declaration_kind kind) {
   declaration *node = declare(self, kind);
   self->function = node;
   token opener = reader_expect(self, TOKEN_OPEN_PAREN);
-  while (reader_next_item(self, &opener, node->parameters.count))
+  while (reader_next_item(self, &opener, node->parameters.count)) {
+    if (node->parameters.count == MAX_PARAMETERS)
+      lexer_fail(&self->lexer, "%s has more than %d parameters", node->name->name, MAX_PARAMETERS);
     PUSH(self->scratch, node->parameters, read_parameter(self));
+  }
   if (reader_accept(self, TOKEN_ARROW)) node->type = read_type(self);
   node->end = read_body(self, &node->body);
   self->lexer.at.origin = self->lexer.token.at.origin = NULL;

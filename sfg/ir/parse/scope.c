@@ -8,6 +8,7 @@
 void translator_start(translator *self, arena *memory, const char *name, source_place at) {
   if (self->builder.function) self->steps += self->builder.function->id_count;
   self->builder = ir_start_function(memory, name, NULL);
+  self->derived = (int_map){0};
   translator_locate(self, at);
   self->builder.function->position = self->builder.position;
 }

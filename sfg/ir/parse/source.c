@@ -18,7 +18,8 @@ void source_fail(const source_file *file, source_place at, const char *format, .
 
 void source_descend(source_file *file, source_place at) {
   if (++file->nesting > MAX_NESTING)
-    source_fail(file, at, "braces, `else if`, expressions and calls nest more than %d deep here", MAX_NESTING);
+    source_fail(file, at, "braces, loops' axes, `else if`, expressions and calls nest more than %d deep here",
+                MAX_NESTING);
 }
 
 const char *source_counted(const source_file *file, int count, const char *one, const char *many) {

@@ -10,7 +10,9 @@ enum {
   MAX_NESTING = 256,
   MAX_INSTRUCTIONS = 500000,
   MAX_STEPS = 8000000,
-  MAX_FIELDS = 10000
+  MAX_FIELDS = 10000,
+  MAX_PARAMETERS = 10000,
+  MAX_ARENA_BYTES = 1 << 30
 };
 
 /* Columns count characters from 1. */

@@ -169,6 +169,7 @@ static void translate_counted(translator *self, const statement *node) {
   region_open(self, &whole, is_parallel ? REGION_PARALLEL : REGION_LOOP, NULL);
   scope_open(self);
   for (int number = 0; number < node->axes.count; number++) {
+    if (number) source_descend(self->file, node->axes.items[number].at);
     if (!is_parallel)
       loop = ir_emit(builder, IR_FOR, IR_VOID, 2, &bounds[2 * number]);
     else if (!loop)
@@ -189,6 +190,7 @@ static void translate_counted(translator *self, const statement *node) {
   }
   translate_iteration(self, node);
   self->blocks = outer;
+  for (int number = 1; number < node->axes.count; number++) source_ascend(self->file);
   scope_close(self);
   ir_enter(builder, whole.parent);
   region_close(self, &whole);

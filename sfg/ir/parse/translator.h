@@ -2,6 +2,7 @@
 #ifndef SFG_IR_PARSE_TRANSLATOR_H
 #define SFG_IR_PARSE_TRANSLATOR_H
 
+#include "sfg/base/map.h"
 #include "sfg/ir/build.h"
 #include "sfg/ir/parse/syntax.h"
 
@@ -112,6 +113,7 @@ typedef struct translator {
   block_loop *blocks;
   binding *bindings; /* the newest */
   int scope;
+  int_map derived; /* 1 + the number of each parameter that the function being built finds from a pointer */
   int64_t pool_bytes;
   int64_t steps;       /* less the instructions of the function being built */
   bool wants_constant; /* outside kernels and funcs, where nothing can run */
