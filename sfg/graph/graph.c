@@ -2,19 +2,11 @@
  * since that must-write, as boxes. */
 #include "sfg/graph/graph.h"
 
-/* Past this many entries in a set, a must-write no longer cuts them up. That only adds edges. */
-enum { MAX_FRAGMENTS = 256 };
-
-typedef struct entry {
-  int task;
-  ir_op reduces; /* a grouped reduction's operator, or IR_CONST */
-  const box *box;
-} entry;
-
-typedef VECTOR(entry) entry_set;
+#include "sfg/graph/entries.h"
 
 typedef struct history {
   entry_set writers, readers;
+  entry last_write, last_read; /* of the last task that used the state; with no box if it had none */
 } history;
 
 typedef struct builder {
@@ -22,10 +14,9 @@ typedef struct builder {
   bool groups, only_order, scatters_alone;
   graph edges;
   int task, state;
-  int first_edge; /* of this task and state */
-  int *latest;    /* by task and kind: 1 + the last edge from it */
-  box_set pieces;
-  entry_set split;
+  int first_edge;             /* of this task and state */
+  int *latest;                /* by task and kind: 1 + the last edge from it */
+  entry_set writers, readers; /* that the access being added must follow */
 } builder;
 
 static void add_edge(builder *self, int from, edge_kind kind, bool strict) {
@@ -38,11 +29,10 @@ static void add_edge(builder *self, int from, edge_kind kind, bool strict) {
   *latest = self->edges.count;
 }
 
-static bool is_strict(const history *past, const entry *writer, const box *written) {
-  for (int k = past->readers.count - 1; k >= 0; k--) {
-    const entry *reader = &past->readers.items[k];
-    if (reader->task > writer->task && boxes_meet(reader->box, writer->box) && boxes_meet(reader->box, written))
-      return false;
+static bool is_strict(const builder *self, const entry *writer) {
+  for (int k = self->readers.count - 1; k >= 0; k--) {
+    const entry *reader = &self->readers.items[k];
+    if (reader->task > writer->task && boxes_meet(reader->box, writer->box)) return false;
   }
   return true;
 }
@@ -53,50 +43,44 @@ static ir_op group_of(const builder *self, const footprint *access) {
 }
 
 static void add_edges(builder *self, const history *past, const footprint *access) {
-  ir_op group = group_of(self, access);
-  EACH (writer, past->writers) {
-    /* Where a read or another write lies between two such reductions, its own edges order them. */
-    if ((group != IR_CONST && writer->reduces == group) || !boxes_meet(writer->box, &access->box)) continue;
+  /* Where a read or another write lies between two reductions of a group, its own edges order them. */
+  entries_meeting(self->arena, &past->writers, &access->box, group_of(self, access), &self->writers);
+  self->readers.count = 0;
+  if (access->kind != ACCESS_READ) entries_meeting(self->arena, &past->readers, &access->box, IR_CONST, &self->readers);
+  EACH (writer, self->writers) {
     if (access->kind == ACCESS_READ || access->kind == ACCESS_REDUCE) add_edge(self, writer->task, EDGE_RAW, false);
     if (access->kind != ACCESS_READ)
-      add_edge(self, writer->task, EDGE_WAW, !self->only_order && is_strict(past, writer, &access->box));
+      add_edge(self, writer->task, EDGE_WAW, !self->only_order && is_strict(self, writer));
   }
-  if (access->kind == ACCESS_READ) return;
-  EACH (reader, past->readers)
-    if (boxes_meet(reader->box, &access->box)) add_edge(self, reader->task, EDGE_WAR, false);
+  EACH (reader, self->readers) add_edge(self, reader->task, EDGE_WAR, false);
 }
 
-static void erase(builder *self, entry_set *set, const box *hole) {
-  self->split.count = 0;
-  int kept = 0;
-  EACH (old, *set) {
-    if (box_contains(hole, old->box)) continue;
-    if (set->count + self->split.count >= MAX_FRAGMENTS || !boxes_meet(hole, old->box)) {
-      set->items[kept++] = *old;
-      continue;
-    }
-    self->pieces.count = 0;
-    box_subtract(self->arena, old->box, hole, &self->pieces);
-    EACH (piece, self->pieces) PUSH(self->arena, self->split, (entry){old->task, old->reduces, *piece});
+/* An earlier access may go if this one covers it and follows it, and is in conflict with whatever that one is. Reads,
+ * and a group's reductions, follow others of their own kind only by way of the last task. */
+static void forget_implied(builder *self, history *past, const footprint *access) {
+  bool reads = access->kind == ACCESS_READ;
+  ir_op group = group_of(self, access);
+  if (!reads && group == IR_CONST) {
+    entries_erase(self->arena, &past->writers, &access->box);
+    entries_erase(self->arena, &past->readers, &access->box);
+    return;
   }
-  set->count = kept;
-  EACH (piece, self->split) PUSH(self->arena, *set, *piece);
+  const entry *between = reads ? &past->last_write : &past->last_read;
+  if (between->box && boxes_meet(between->box, &access->box))
+    entries_drop_followed(reads ? &past->readers : &past->writers, &access->box, group, between);
 }
 
 static void add_use(builder *self, history *past, const state_use *use) {
   self->first_edge = self->edges.count;
   EACH (access, use->footprints) add_edges(self, past, access);
-  EACH (access, use->footprints) {
-    /* A may-write follows all that it meets, and precedes all that meets it later, so it orders those as well. */
-    if (access->kind != ACCESS_MUST_WRITE && (access->kind != ACCESS_MAY_WRITE || !self->only_order)) continue;
-    erase(self, &past->writers, &access->box);
-    erase(self, &past->readers, &access->box);
-  }
+  EACH (access, use->footprints)
+    if (access->kind == ACCESS_MUST_WRITE || self->only_order) forget_implied(self, past, access);
+  past->last_write.box = past->last_read.box = NULL;
   EACH (access, use->footprints) {
     entry added = {self->task, group_of(self, access), &access->box};
-    if (access->kind != ACCESS_READ) PUSH(self->arena, past->writers, added);
+    if (access->kind != ACCESS_READ) entries_add(self->arena, &past->writers, past->last_write = added);
     if (access->kind == ACCESS_READ || (access->kind == ACCESS_REDUCE && !self->groups))
-      PUSH(self->arena, past->readers, added);
+      entries_add(self->arena, &past->readers, past->last_read = added);
   }
 }
 

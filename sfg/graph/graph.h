@@ -21,7 +21,8 @@ typedef VECTOR(edge) graph;
  * may-write. */
 graph graph_of(arena *arena, const task_list *list, bool reduction_groups);
 
-/* Edges with the same paths as graph_of's with groups. A run of may-writes gives a chain of them, not every pair. */
+/* Edges with the same paths as graph_of's with groups. A run of may-writes, or of reads and reductions in turn, gives a
+ * chain of them, not every pair. */
 graph order_of(arena *arena, const task_list *list);
 
 const char *edge_kind_name(edge_kind kind);

@@ -1,10 +1,31 @@
 /* Atomics on one cell from every iteration become a private accumulator for each chunk, and scatters are found. */
+#include "sfg/base/map.h"
 #include "sfg/lower/lowering.h"
 #include "sfg/offload/places.h"
 
 #include <math.h>
 
-enum { DEEPEST_INDEX = 8 };
+enum { DEEPEST_INDEX = 8, MOST_OBSTACLES = 256 };
+
+/* The bounds of an access's indices. */
+typedef struct reach {
+  interval axis[TW_MAX_AXES];
+} reach;
+typedef VECTOR(reach) reach_list;
+
+/* What is found out once about a task, so that each of its atomics takes little time. */
+typedef struct survey {
+  arena *arena;
+  const lowering *lowering;
+  places places;
+  const ir_block *accesses; /* by place */
+  bool *is_written;         /* by place: in the loop */
+  const int *uses;          /* by id */
+  bool *is_always_reached;  /* by id: every chunk runs it */
+  int_map obstacles_of;     /* by place and operator: 1 + the number of a list */
+  VECTOR(reach_list) obstacles;
+  int_map reductions; /* by cell and operator: 1 + its number */
+} survey;
 
 /* The value that leaves any other as it is. */
 static ir_word identity_of(ir_op combine, ir_type type) {
@@ -18,68 +39,104 @@ static ir_word identity_of(ir_op combine, ir_type type) {
   }
 }
 
-static bool may_meet(const facts *facts, const ir_inst *a, const ir_inst *b) {
-  for (int k = 0; k < ir_index_count(a); k++) {
-    interval x = fact_of(facts, a->args[k])->range, y = fact_of(facts, b->args[k])->range;
-    if (x.high < y.low || y.high < x.low) return false;
-  }
-  return true;
+static survey survey_of(arena *arena, const lowering *lowering) {
+  survey self = {arena, lowering, places_of(arena, lowering->task), .uses = ir_count_uses(arena, lowering->task),
+                 NEW_ARRAY(arena, bool, lowering->task->id_count)};
+  self.accesses = accesses_by_place(arena, &self.places, lowering->task);
+  self.is_written = NEW_ARRAY(arena, bool, self.places.field_count);
+  EACH (inst, lowering->iteration)
+    if (ir_is_field_access(*inst) && ir_writes(*inst)) self.is_written[place_of(&self.places, *inst)] = true;
+  /* Nothing leaves the loop's own block, and a chunk is never empty, but a sparse loop's may have no active cell. */
+  EACH (inst, lowering->loop->body) self.is_always_reached[(*inst)->id] = !lowering->tile;
+  return self;
 }
 
-static bool may_change(const lowering *self, const ir_inst *load) {
-  EACH (inst, self->iteration)
-    if (ir_is_field_access(*inst) && ir_writes(*inst) && (*inst)->param == load->param && (*inst)->part == load->part)
-      return true;
-  return ir_sparse_layout(self->task, load->param);
-}
-
-/* Whether every chunk runs an instruction. Nothing leaves the loop's own block, and a chunk is never empty, but a
- * sparse loop's may have no active cell. */
-static bool is_always_reached(const lowering *self, const ir_inst *wanted) {
-  EACH (inst, self->loop->body)
-    if (*inst == wanted) return !self->tile;
-  return false;
+static bool may_change(const survey *self, const ir_inst *load) {
+  return self->is_written[place_of(&self->places, load)] || ir_sparse_layout(self->lowering->task, load->param);
 }
 
 /* Whether a value is the same in every iteration, and computing it again after them raises no new fault. */
-static bool is_steady(const lowering *self, const ir_inst *value, int depth) {
-  if (self->courses[value->id].kind == COURSE_FIXED) return true;
+static bool is_steady(const survey *self, const ir_inst *value, int depth) {
+  if (self->lowering->courses[value->id].kind == COURSE_FIXED) return true;
   if (depth == DEEPEST_INDEX ||
       (value->op == IR_LOAD ? may_change(self, value) : !ir_has(value, IR_PURE) || value->op == IR_INDEX))
     return false;
   for (int k = 0; k < value->arg_count; k++)
     if (!is_steady(self, value->args[k], depth + 1)) return false;
-  bool may_fault = (value->op == IR_LOAD || ir_is_division(value)) && !cannot_fault(&self->facts, value);
-  return !may_fault || is_always_reached(self, value);
+  bool may_fault = (value->op == IR_LOAD || ir_is_division(value)) && !cannot_fault(&self->lowering->facts, value);
+  return !may_fault || self->is_always_reached[value->id];
 }
 
-/* An update may wait for the chunk's end if nothing in the task can tell: whatever else may touch its cell is an update
- * with the same operator, whose old value is unused too. */
-static bool may_wait(const lowering *self, const ir_inst *atomic, const ir_block *accesses, const int *uses) {
-  if (ir_sparse_layout(self->task, atomic->param)) return false;
-  for (int k = 0; k < ir_index_count(atomic); k++)
-    if (!is_steady(self, atomic->args[k], 0)) return false;
-  EACH (each, *accesses) {
-    const ir_inst *other = *each;
-    bool commutes = other->op == IR_ATOMIC && other->combine == atomic->combine && !uses[other->id];
-    if (!commutes && may_meet(&self->facts, atomic, other)) return false;
-  }
+static reach reach_of(const survey *self, const ir_inst *access) {
+  reach result = {0};
+  for (int k = 0; k < ir_index_count(access); k++)
+    result.axis[k] = fact_of(&self->lowering->facts, access->args[k])->range;
+  return result;
+}
+
+static bool may_meet(const reach *a, const reach *b) {
+  for (int k = 0; k < TW_MAX_AXES; k++)
+    if (a->axis[k].high < b->axis[k].low || b->axis[k].high < a->axis[k].low) return false;
   return true;
 }
 
+/* In a full list, the last one grows to hold the others. */
+static void add_obstacle(arena *arena, reach_list *list, reach added) {
+  if (list->count < MOST_OBSTACLES) PUSH(arena, *list, added);
+  interval *last = list->items[list->count - 1].axis;
+  for (int k = 0; k < TW_MAX_AXES; k++)
+    last[k] = (interval){min64(last[k].low, added.axis[k].low), max64(last[k].high, added.axis[k].high)};
+}
+
+/* The accesses to an atomic's place, but for the updates with its operator whose old value is unused. */
+static reach_list obstacles_to(survey *self, const ir_inst *atomic) {
+  int place = place_of(&self->places, atomic);
+  int *known = map_at(self->arena, &self->obstacles_of, pair_key(place, atomic->combine));
+  if (*known) return self->obstacles.items[*known - 1];
+  reach_list found = {0};
+  EACH (other, self->accesses[place])
+    if ((*other)->op != IR_ATOMIC || (*other)->combine != atomic->combine || self->uses[(*other)->id])
+      add_obstacle(self->arena, &found, reach_of(self, *other));
+  PUSH(self->arena, self->obstacles, found);
+  *known = self->obstacles.count;
+  return found;
+}
+
+/* An update may wait for the chunk's end if nothing in the task can tell, as no obstacle may touch its cell. */
+static bool may_wait(survey *self, const ir_inst *atomic) {
+  if (ir_sparse_layout(self->lowering->task, atomic->param)) return false;
+  for (int k = 0; k < ir_index_count(atomic); k++)
+    if (!is_steady(self, atomic->args[k], 0)) return false;
+  reach own = reach_of(self, atomic);
+  reach_list obstacles = obstacles_to(self, atomic);
+  EACH (other, obstacles)
+    if (may_meet(&own, other)) return false;
+  return true;
+}
+
+/* The same for atomics with one operator whose indices are the same values, or equal constants. */
+static digest reduction_key(const ir_inst *atomic) {
+  uint64_t words[3 + 2 * TW_MAX_AXES] = {(uint64_t)atomic->param, (uint64_t)atomic->part, atomic->combine};
+  for (int k = 0; k < ir_index_count(atomic); k++) {
+    const ir_inst *index = atomic->args[k];
+    words[3 + 2 * k] = index->op == IR_CONST;
+    words[4 + 2 * k] = index->op == IR_CONST ? index->bits : (uint64_t)index->id;
+  }
+  return digest_of(words, sizeof words);
+}
+
 /* A long sum of f32s drifts, so the CPU adds in f64. A GPU's f64 is slow or absent, so it compensates instead. */
-static void give_accumulator(lowering *self, ir_block *list, ir_inst *atomic) {
-  EACH (each, *list) {
-    const ir_inst *other = *each;
-    if (other->param != atomic->param || other->part != atomic->part || other->combine != atomic->combine ||
-        !same_indices(other, atomic))
-      continue;
-    self->accumulators[atomic->id] = self->accumulators[other->id];
-    self->excesses[atomic->id] = self->excesses[other->id];
+static void give_accumulator(lowering *self, int_map *reductions, ir_block *list, ir_inst *atomic) {
+  ir_builder *builder = &self->copier.builder;
+  int *known = map_at(builder->arena, reductions, reduction_key(atomic));
+  if (*known) {
+    const ir_inst *first = list->items[*known - 1];
+    self->accumulators[atomic->id] = self->accumulators[first->id];
+    self->excesses[atomic->id] = self->excesses[first->id];
     return;
   }
-  ir_builder *builder = &self->copier.builder;
   PUSH(builder->arena, *list, atomic);
+  *known = list->count;
   bool drifts = atomic->type == IR_F32 && atomic->combine == IR_ADD;
   ir_type type = drifts && !self->is_for_device ? IR_F64 : atomic->type;
   reduction added = {atomic->param, atomic->type, atomic->combine, type, identity_of(atomic->combine, type)};
@@ -115,16 +172,21 @@ ir_inst *emit_accumulation(lowering *self, const ir_inst *atomic, ir_inst *value
   return update;
 }
 
-static bool is_only_scattered(const lowering *self, const ir_block *all, int param, const int *uses) {
+static bool is_only_scattered(const survey *self, int param) {
+  const lowering *lowering = self->lowering;
+  const ir_param *field = &lowering->task->params.items[param];
   bool found = false;
-  EACH (each, *all) {
-    const ir_inst *inst = *each;
-    if (!ir_is_field_access(inst) || inst->param != param || self->accumulators[inst->id]) continue;
-    if (inst->op != IR_ATOMIC || inst->combine != IR_ADD || uses[inst->id] || !cell_may_vary(&self->facts, inst))
-      return false;
-    found = true;
+  for (int k = 0; field->is_field && k < field->components; k++) {
+    EACH (each, self->accesses[self->places.first_of_param[param] + k]) {
+      const ir_inst *inst = *each;
+      if (lowering->accumulators[inst->id]) continue;
+      if (inst->op != IR_ATOMIC || inst->combine != IR_ADD || self->uses[inst->id] ||
+          !cell_may_vary(&lowering->facts, inst))
+        return false;
+      found = true;
+    }
   }
-  return found && !self->trees[param].deactivates;
+  return found && !lowering->trees[param].deactivates;
 }
 
 ir_word scatter_bits(const lowering *self, const ir_inst *access) {
@@ -134,18 +196,13 @@ ir_word scatter_bits(const lowering *self, const ir_inst *access) {
 }
 
 void start_reductions(lowering *self, ir_block *list) {
-  arena *scratch = self->copier.builder.arena;
-  places places = places_of(scratch, self->task);
-  const ir_block *accesses = accesses_by_place(scratch, &places, self->task);
-  const int *uses = ir_count_uses(scratch, self->task);
+  survey found = survey_of(self->copier.builder.arena, self);
   EACH (inst, self->iteration)
-    if ((*inst)->op == IR_ATOMIC && may_wait(self, *inst, &accesses[place_of(&places, *inst)], uses))
-      give_accumulator(self, list, *inst);
-  ir_block all = ir_flatten(scratch, &self->task->body);
+    if ((*inst)->op == IR_ATOMIC && may_wait(&found, *inst)) give_accumulator(self, &found.reductions, list, *inst);
   for (int k = 0; k < self->task->params.count && !self->is_for_device; k++) {
     const ir_param *param = &self->task->params.items[k];
     /* A mapped block may hold other types between the cells, which adding a copy would spoil. */
-    if (param->role != IR_ROLE_VIEW && is_only_scattered(self, &all, k, uses))
+    if (param->role != IR_ROLE_VIEW && is_only_scattered(&found, k))
       PUSH(self->arena, self->interface->scattered, (scattered){k, param->type, param->layout->span});
   }
 }

@@ -10,8 +10,9 @@
 #include "sfg/meta/cfg.h"
 #include <string.h>
 
-/* Missing a match only keeps an entry value alive, so the search is bounded. */
-enum { ADDRESSES_SEARCHED = 64 };
+/* Missing a match only keeps an entry value alive, so the search is bounded. So are the addresses: the last stands for
+ * all further ones, and no store kills it. */
+enum { ADDRESSES_SEARCHED = 64, LAST_ADDRESS = 4095 };
 
 static bool same_address(const facts *facts, const ir_inst *a, const ir_inst *b) {
   for (int k = 0; k < ir_index_count(a); k++) {
@@ -30,11 +31,11 @@ static int number_addresses(arena *arena, const facts *facts, const places *plac
       ir_block *seen = &distinct[place_of(places, *access)];
       int match = seen->count - 1, last = (int)max64(0, seen->count - ADDRESSES_SEARCHED);
       while (match >= last && !same_address(facts, seen->items[match], *access)) match--;
-      address[(*access)->id] = match >= last ? address[seen->items[match]->id] : count++;
+      address[(*access)->id] = match >= last ? address[seen->items[match]->id] : (int)min64(count++, LAST_ADDRESS);
       if (match < last) PUSH(arena, *seen, *access);
     }
   }
-  return count;
+  return (int)min64(count, LAST_ADDRESS + 1);
 }
 
 killing find_killing(arena *arena, const facts *facts, const places *places) {
@@ -54,7 +55,7 @@ killing find_killing(arena *arena, const facts *facts, const places *places) {
       EACH (access, graph.items[at].accesses) {
         int bit = address[(*access)->id];
         result.reaches[(*access)->id] = bit_test(now, bit);
-        if ((*access)->op == IR_STORE) bit_clear(now, bit);
+        if ((*access)->op == IR_STORE && bit != LAST_ADDRESS) bit_clear(now, bit);
       }
       changed |= memcmp(now, bit_row(alive, at), row_bytes) != 0;
       memcpy(bit_row(alive, at), now, row_bytes);

@@ -94,8 +94,8 @@ void remove_dead_code(arena *arena, ir_function *function) {
   }
 }
 
-int *compact_params(arena *arena, ir_function *function) {
-  int *before = NEW_ARRAY(arena, int, function->params.count), *after = NEW_ARRAY(arena, int, function->params.count);
+int *compact_params_with(arena *arena, ir_function *function, int *after) {
+  int_vector before = {0};
   const ir_param *old = function->params.items;
   function->params.items = NULL;
   function->params.count = function->params.capacity = 0;
@@ -104,11 +104,16 @@ int *compact_params(arena *arena, ir_function *function) {
     if (!ir_names_param(*inst)) continue;
     int param = (*inst)->param;
     if (!after[param]) {
-      before[function->params.count] = param;
+      PUSH(arena, before, param);
       PUSH(arena, function->params, old[param]);
       after[param] = function->params.count;
     }
     (*inst)->param = after[param] - 1;
   }
-  return before;
+  EACH (param, before) after[*param] = 0;
+  return before.items;
+}
+
+int *compact_params(arena *arena, ir_function *function) {
+  return compact_params_with(arena, function, NEW_ARRAY(arena, int, function->params.count));
 }

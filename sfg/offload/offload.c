@@ -7,6 +7,7 @@
 #include "sfg/offload/simplify.h"
 #include "sfg/offload/sparse.h"
 #include <inttypes.h>
+#include <stdlib.h>
 
 /* ---- Specialising ---- */
 
@@ -52,13 +53,19 @@ static ir_function *specialise(arena *arena, struct arena *scratch, const ir_fun
 
 /* ---- Cutting ---- */
 
+/* Each task computes again the invariant values that it takes, so a long chain of them is broken by temporaries. */
+enum { DEEPEST_RECOMPUTED = 64 };
+
+/* Making a task takes time for its own stretch alone, so the arrays serve all of them. */
 typedef struct cutter {
   ir_copier copier; /* into the task being made */
   arena *arena;     /* of the result */
   ir_function *kernel;
   facts facts;
-  int *stretch;   /* by id: the number of the loop or serial stretch that holds it */
-  int *temporary; /* by id: 1 + the parameter that carries a value or holds a local, or 0 */
+  int *stretch;    /* by id: the number of the loop or serial stretch that holds it */
+  int *temporary;  /* by id: 1 + the parameter that carries a value or holds a local, or 0 */
+  int *importer;   /* by id: 1 + the last stretch that took it from an earlier one */
+  int *renumbered; /* for compact_params_with */
 } cutter;
 
 static ir_type storable(ir_type type) { return type == IR_BOOL ? IR_U8 : type; }
@@ -103,22 +110,29 @@ static ir_inst *rewrite(ir_copier *copier, const ir_inst *inst) {
   return value;
 }
 
-/* Makes the values that the stretch from `first` takes from earlier ones: invariant ones are computed again. */
-static void import_values(cutter *self, const ir_block *stretch, int first) {
-  arena *scratch = self->facts.arena;
-  bool *needed = NEW_ARRAY(scratch, bool, self->kernel->id_count);
-  ir_block all = ir_flatten(scratch, stretch), earlier = {self->kernel->body.items, first, first};
-  EACH (inst, all)
-    for (int k = 0; k < (*inst)->arg_count; k++) needed[(*inst)->args[k]->id] = true;
-  for (int at = first - 1; at >= 0; at--) {
-    const ir_inst *inst = earlier.items[at];
-    if (needed[inst->id] && !self->temporary[inst->id])
-      for (int k = 0; k < inst->arg_count; k++) needed[inst->args[k]->id] = true;
+static void add_imports(cutter *self, const ir_inst *user, int stretch, ir_block *imports) {
+  for (int k = 0; k < user->arg_count; k++) {
+    ir_inst *operand = user->args[k];
+    if (self->stretch[operand->id] == stretch || self->importer[operand->id] == stretch + 1) continue;
+    self->importer[operand->id] = stretch + 1;
+    PUSH(self->facts.arena, *imports, operand);
   }
+}
+
+static int by_id(const void *a, const void *b) { return (*(ir_inst *const *)a)->id - (*(ir_inst *const *)b)->id; }
+
+/* Makes the values that a stretch takes from earlier ones: invariant ones are computed again. A value is made after its
+ * operands, so its id is higher. */
+static void import_values(cutter *self, const ir_block *stretch) {
+  int number = self->stretch[stretch->items[0]->id];
+  ir_block all = ir_flatten(self->facts.arena, stretch), imports = {0};
+  EACH (inst, all) add_imports(self, *inst, number, &imports);
+  for (int k = 0; k < imports.count; k++)
+    if (!self->temporary[imports.items[k]->id]) add_imports(self, imports.items[k], number, &imports);
+  if (imports.count) qsort(imports.items, (size_t)imports.count, sizeof(ir_inst *), by_id);
   ir_builder *builder = &self->copier.builder;
-  EACH (each, earlier) {
+  EACH (each, imports) {
     const ir_inst *inst = *each;
-    if (!needed[inst->id]) continue;
     builder->position = inst->position;
     if (self->temporary[inst->id])
       self->copier.map[inst->id] =
@@ -128,10 +142,12 @@ static void import_values(cutter *self, const ir_block *stretch, int first) {
   }
 }
 
-static void keep_task(const cutter *self, offloaded *result, ir_function *task) {
+/* `in_kernel` has the kernel's number for each of the task's parameters. */
+static void keep_task(const cutter *self, offloaded *result, ir_function *task, const int *in_kernel) {
   if (!task || !task->body.count) return;
   task->position = task->body.items[task->body.count - 1]->position;
-  const int *sources = compact_params(self->facts.arena, task);
+  int *sources = compact_params(self->facts.arena, task);
+  for (int k = 0; k < task->params.count; k++) sources[k] = in_kernel[sources[k]];
   ir_copier keeper = ir_start_copy(self->arena, task, NULL);
   ir_rewrite_block(&keeper, &task->body);
   PUSH(self->arena, result->tasks,
@@ -141,20 +157,23 @@ static void keep_task(const cutter *self, offloaded *result, ir_function *task) 
 static void make_task(cutter *self, offloaded *result, int first, int end) {
   arena *scratch = self->facts.arena;
   ir_block stretch = {self->kernel->body.items + first, end - first, end - first};
-  self->copier = ir_start_copy(scratch, self->kernel, rewrite);
-  import_values(self, &stretch, first);
+  self->copier.builder = ir_start_function(scratch, self->kernel->name, self->kernel->position);
+  ir_function *task = self->copier.builder.function;
+  task->params = self->kernel->params;
+  import_values(self, &stretch);
   ir_rewrite_block(&self->copier, &stretch);
-  ir_function *task = simplify(scratch, self->copier.builder.function);
+  const int *in_kernel = compact_params_with(scratch, task, self->renumbered);
+  task = simplify(scratch, task);
   task = demote_atomics(scratch, task);
   demote_visited(scratch, task);
   task = simplify(scratch, task);
   ir_function *parts[] = {list_task_for(scratch, task), task, collection_task_for(scratch, task)};
-  for (int k = 0; k < COUNT_OF(parts); k++) keep_task(self, result, parts[k]);
+  for (int k = 0; k < COUNT_OF(parts); k++) keep_task(self, result, parts[k], in_kernel);
 }
 
 /* Gives a temporary to each local and computed value that is used outside its stretch. */
 static void find_crossings(cutter *self) {
-  int stretch = 0;
+  int stretch = 0, *depth = NEW_ARRAY(self->facts.arena, int, self->kernel->id_count);
   EACH (top, self->kernel->body) {
     stretch += (*top)->op == IR_PARALLEL;
     ir_block all = ir_flatten(self->facts.arena, &(ir_block){top, 1, 1});
@@ -162,9 +181,12 @@ static void find_crossings(cutter *self) {
       const ir_inst *inst = *each;
       self->stretch[inst->id] = stretch;
       if (ir_is_local_access(inst) && self->stretch[inst->target->id] != stretch) give_temporary(self, inst->target);
-      for (int k = 0; k < inst->arg_count; k++)
-        if (self->stretch[inst->args[k]->id] != stretch && !fact_of(&self->facts, inst->args[k])->invariant)
-          give_temporary(self, inst->args[k]);
+      for (int k = 0; k < inst->arg_count; k++) {
+        const ir_inst *operand = inst->args[k];
+        bool is_cheap = fact_of(&self->facts, operand)->invariant && depth[operand->id] <= DEEPEST_RECOMPUTED;
+        if (self->stretch[operand->id] != stretch && !is_cheap) give_temporary(self, operand);
+        if (!self->temporary[operand->id]) depth[inst->id] = (int)max64(depth[inst->id], depth[operand->id] + 1);
+      }
     }
     stretch += (*top)->op == IR_PARALLEL;
   }
@@ -175,7 +197,10 @@ offloaded offload(arena *arena, struct arena *scratch, const ir_function *kernel
   self.facts = facts_of(scratch, self.kernel, NULL);
   self.stretch = NEW_ARRAY(scratch, int, self.kernel->id_count);
   self.temporary = NEW_ARRAY(scratch, int, self.kernel->id_count);
+  self.importer = NEW_ARRAY(scratch, int, self.kernel->id_count);
+  self.copier = (ir_copier){.map = NEW_ARRAY(scratch, ir_inst *, self.kernel->id_count), .rewrite = rewrite};
   find_crossings(&self);
+  self.renumbered = NEW_ARRAY(scratch, int, self.kernel->params.count);
 
   offloaded result = {0};
   EACH (param, self.kernel->params) PUSH(arena, result.params, *param);

@@ -22,11 +22,13 @@ typedef struct simplifier {
   facts facts;       /* of the copy */
   places places;     /* of the source */
   int *versions;     /* by place: changes with every write that may have happened; then by parameter, for its masks */
+  int field_version; /* adds to those of all the fields' places and masks */
+  int local_version; /* adds to those of the common locals that a loop writes */
   ir_inst **locals;  /* by place: the copy's local */
   bool *is_left;     /* by source id: a BLOCK that some LEAVE names */
   int first_private; /* the copy's locals with lower ids are shared by a parallel loop's iterations */
   bool is_in_loop;   /* a parallel one */
-  int_vector common; /* the places of the locals that other threads may write */
+  bool *is_common;   /* by place: a local that other threads may write */
   bool *is_looped;   /* by place: some loop that has begun writes it */
   bool unreachable;  /* the rest of the block being copied */
   VECTOR(available) at_hand; /* a stack, cut back at each block's end */
@@ -60,8 +62,14 @@ static bool same_key(const available *x, const available *y) {
   return true;
 }
 
+static int version_of(const simplifier *self, int place) {
+  if (place < self->places.field_count || place >= self->places.count)
+    return self->versions[place] + self->field_version;
+  return self->versions[place] + (self->is_common[place] && self->is_looped[place] ? self->local_version : 0);
+}
+
 static available describe(const simplifier *self, const ir_inst *key, int place) {
-  available entry = {key, place, place < 0 ? 0 : self->versions[place], NULL, 0, 0};
+  available entry = {key, place, place < 0 ? 0 : version_of(self, place), NULL, 0, 0};
   entry.bucket = bucket_of(self, &entry);
   return entry;
 }
@@ -140,7 +148,7 @@ static void declare(simplifier *self, const ir_inst *local) {
     copy->bits = local->bits;
     facts_add(&self->facts, copy);
     self->locals[place] = copy;
-    if (!self->is_in_loop || ir_is_shared_array(local)) PUSH(self->facts.arena, self->common, place);
+    self->is_common[place] |= !self->is_in_loop || ir_is_shared_array(local);
     if (!copy->part) remember(self, NULL, place, constant(self, local->type, 0));
   }
 }
@@ -173,17 +181,11 @@ static ir_inst *access(simplifier *self, const ir_inst *source) {
   return inst;
 }
 
-static void forget_all_fields(simplifier *self) {
-  for (int place = 0; place < self->places.field_count; place++) self->versions[place]++;
-  for (int k = 0; k < self->copier.builder.function->params.count; k++) self->versions[self->places.count + k]++;
-}
-
 /* Deactivation writes zeros to fields that it does not name, and a routine may do that or anything else. A barrier
  * brings what the other threads wrote. */
 static void forget_unnamed(simplifier *self, const ir_inst *inst) {
-  if (inst->op == IR_DEACTIVATE || inst->op == IR_CALL || inst->op == IR_BARRIER) forget_all_fields(self);
-  if (inst->op == IR_BARRIER)
-    EACH (place, self->common) self->versions[*place] += self->is_looped[*place];
+  if (inst->op == IR_DEACTIVATE || inst->op == IR_CALL || inst->op == IR_BARRIER) self->field_version++;
+  if (inst->op == IR_BARRIER) self->local_version++;
 }
 
 /* Fields with the same cells share one. */
@@ -325,7 +327,7 @@ static ir_inst *nest(simplifier *self, const ir_inst *source) {
     forget_written(self, &source->other);
   }
   /* A loaded value that crossed into another task would need a temporary, which saves nothing. */
-  if (source->op == IR_PARALLEL) forget_all_fields(self);
+  if (source->op == IR_PARALLEL) self->field_version++;
   ir_inst *inst = ir_copy_header(&self->copier, source);
   facts_add(&self->facts, inst);
   int first_private = self->first_private;
@@ -366,6 +368,7 @@ static ir_function *simplify_once(arena *arena, const ir_function *function, boo
   self.versions = NEW_ARRAY(arena, int, self.places.count + function->params.count);
   self.locals = NEW_ARRAY(arena, ir_inst *, self.places.count);
   self.is_looped = NEW_ARRAY(arena, bool, self.places.count);
+  self.is_common = NEW_ARRAY(arena, bool, self.places.count);
   self.is_left = NEW_ARRAY(arena, bool, function->id_count);
   self.bucket_count = function->id_count + 1;
   self.buckets = NEW_ARRAY(arena, int, self.bucket_count);

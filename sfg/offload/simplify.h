@@ -13,6 +13,8 @@ void remove_dead_code(arena *arena, ir_function *function);
 
 /* Drops unused parameters and numbers the rest by first use, in place. Returns each one's number before. */
 int *compact_params(arena *arena, ir_function *function);
+/* The same, in a time that the unused ones add nothing to. `after` has a zero for each parameter, and is left so. */
+int *compact_params_with(arena *arena, ir_function *function, int *after);
 
 /* Turns a pure instruction, whose operands have facts, into a simpler one in place, or returns the operand that it
  * equals. Where the simpler one needs a new constant for its second operand, sets `*new_operand` and `*operand`. */

@@ -61,17 +61,14 @@ static ir_inst *flag_set_by(const confiner *self, const ir_inst *inst) {
   return inst->op == IR_LEAVE && !self->collective[inst->id] ? self->flags[inst->target->id] : NULL;
 }
 
-/* The flags of the BLOCKs around `inst` that a thread may set inside it. */
-static ir_block flags_within(const confiner *self, ir_inst *inst) {
-  arena *arena = self->copier.builder.arena;
-  ir_block all = ir_flatten(arena, &(ir_block){&inst, 1}), flags = {0};
-  EACH (inner, all) {
-    ir_inst *flag = flag_set_by(self, *inner);
-    EACH (known, flags)
-      if (*known == flag) flag = NULL;
-    if (flag) PUSH(arena, flags, flag);
-  }
-  return flags;
+/* Adds the flags of the BLOCKs around `inst` that a thread may set inside it. */
+static void find_flags(const confiner *self, const ir_inst *inst, ir_block *flags) {
+  ir_inst *flag = flag_set_by(self, inst);
+  for (int k = 0; flag && k < flags->count; k++)
+    if (flags->items[k] == flag) flag = NULL;
+  if (flag) PUSH(self->copier.builder.arena, *flags, flag);
+  EACH (inner, inst->body) find_flags(self, *inner, flags);
+  EACH (inner, inst->other) find_flags(self, *inner, flags);
 }
 
 /* Nothing collective follows an instruction that may set a flag, or its LEAVE would have been collective. */
@@ -79,7 +76,8 @@ static void copy_collective_block(confiner *self, const ir_block *block, ir_bloc
   ir_builder *builder = &self->copier.builder;
   ir_block *before = ir_enter(builder, into);
   for (int k = 0; k < block->count; k++) {
-    ir_block flags = flags_within(self, block->items[k]);
+    ir_block flags = {0};
+    find_flags(self, block->items[k], &flags);
     if (flags.count && !self->collective[block->items[k]->id]) {
       self->stretch = ir_emit(builder, IR_BLOCK, IR_VOID, 0, NULL);
       ir_rewrite_into(&self->copier, &(ir_block){block->items + k, block->count - k}, &self->stretch->body);

@@ -3,18 +3,20 @@
 #include "sfg/offload/simplify.h"
 
 typedef struct analysis {
+  arena *arena;
   const ir_inst **collective;
   const bool *is_settled;
   bool *varies;
-  /* By the id of a thread's own local or of a BLOCK: 1 + the places around it where threads may have parted. Only
-   * further ones make it vary. */
-  int *partings;
-  bool changed;
+  /* By id: */
+  int *order;       /* in the text, from 1; or 0 outside the loops in blocks */
+  ir_block *users;  /* that have it as an operand or as their target */
+  ir_block pending; /* found to vary, with their users still to be looked at */
 } analysis;
 
-static void set_varying(analysis *self, const ir_inst *inst, bool varies) {
-  self->changed |= varies && !self->varies[inst->id];
-  self->varies[inst->id] |= varies;
+static void set_varying(analysis *self, ir_inst *inst) {
+  if (self->varies[inst->id]) return;
+  self->varies[inst->id] = true;
+  PUSH(self->arena, self->pending, inst);
 }
 
 static bool has_varying_operand(const bool *varies, const ir_inst *inst) {
@@ -23,32 +25,57 @@ static bool has_varying_operand(const bool *varies, const ir_inst *inst) {
   return false;
 }
 
-static void visit(analysis *self, const ir_block *block, int partings) {
-  EACH (each, *block) {
-    const ir_inst *inst = *each;
-    bool varies = has_varying_operand(self->varies, inst), is_collective = self->collective[inst->id];
-    if (inst->op == IR_LOCAL || inst->op == IR_BLOCK) self->partings[inst->id] = partings;
-    if (inst->target && self->partings[inst->target->id]) {
-      if (inst->op != IR_GET) set_varying(self, inst->target, varies || partings > self->partings[inst->target->id]);
-    } else if (ir_names_cell(inst) || ir_has(inst, IR_EFFECT)) {
-      varies |= ir_has(inst, IR_EFFECT) || (self->is_settled && !self->is_settled[inst->id]);
-    }
-    varies |= inst->op == IR_THREAD || (inst->target && self->varies[inst->target->id]);
-    set_varying(self, inst, varies && !is_collective);
-    visit(self, &inst->body, partings + self->varies[inst->id]);
-    visit(self, &inst->other, partings + self->varies[inst->id]);
+/* Whether it uses a local of the thread's own, or leaves a BLOCK. */
+static bool has_own_target(const analysis *self, const ir_inst *inst) {
+  return inst->target && self->order[inst->target->id] &&
+         (inst->target->op == IR_LOCAL || inst->target->op == IR_BLOCK);
+}
+
+static void judge(analysis *self, ir_inst *inst) {
+  bool varies = has_varying_operand(self->varies, inst);
+  if (has_own_target(self, inst)) {
+    if (varies && inst->op != IR_GET) set_varying(self, inst->target);
+  } else if (ir_names_cell(inst) || ir_has(inst, IR_EFFECT)) {
+    varies |= ir_has(inst, IR_EFFECT) || (self->is_settled && !self->is_settled[inst->id]);
+  }
+  varies |= inst->op == IR_THREAD || (inst->target && self->varies[inst->target->id]);
+  if (varies && !self->collective[inst->id]) set_varying(self, inst);
+}
+
+/* The threads may part at `parting`, so what is inside makes a target from outside it vary. */
+static void part_ways(analysis *self, const ir_inst *parting, const ir_inst *inst) {
+  if (has_own_target(self, inst) && inst->op != IR_GET && self->order[inst->target->id] < self->order[parting->id])
+    set_varying(self, inst->target);
+  EACH (inner, inst->body) part_ways(self, parting, *inner);
+  EACH (inner, inst->other) part_ways(self, parting, *inner);
+}
+
+static void study_loop(analysis *self, const ir_inst *loop) {
+  ir_block all = ir_flatten(self->arena, &loop->body);
+  for (int at = 0; at < all.count; at++) {
+    ir_inst *inst = all.items[at];
+    self->order[inst->id] = at + 1;
+    for (int k = 0; k < inst->arg_count; k++) PUSH(self->arena, self->users[inst->args[k]->id], inst);
+    if (inst->target) PUSH(self->arena, self->users[inst->target->id], inst);
+    judge(self, inst);
+  }
+  while (self->pending.count) {
+    const ir_inst *varying = self->pending.items[--self->pending.count];
+    EACH (user, self->users[varying->id]) judge(self, *user);
+    if (ir_has(varying, IR_NESTS)) part_ways(self, varying, varying);
   }
 }
 
 bool *find_varying(arena *arena, const ir_function *function, const ir_inst **collective, const bool *is_settled) {
-  analysis self = {collective, is_settled, NEW_ARRAY(arena, bool, function->id_count),
-                   NEW_ARRAY(arena, int, function->id_count)};
-  EACH (loop, function->body) {
-    for (self.changed = ir_is_in_blocks(*loop); self.changed;) {
-      self.changed = false;
-      visit(&self, &(*loop)->body, 1);
-    }
-  }
+  int count = function->id_count;
+  analysis self = {arena,
+                   collective,
+                   is_settled,
+                   NEW_ARRAY(arena, bool, count),
+                   NEW_ARRAY(arena, int, count),
+                   NEW_ARRAY(arena, ir_block, count)};
+  EACH (loop, function->body)
+    if (ir_is_in_blocks(*loop)) study_loop(&self, *loop);
   return self.varies;
 }
 
