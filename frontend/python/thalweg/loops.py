@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import itertools
+import math
 import operator
 from collections.abc import Iterator
 from typing import Any
 
 from . import matrix, scalar
 from .errors import TaichiCompilationError, TaichiSyntaxError, TaichiTypeError
-from .writer import current
+from .writer import MOST_EXPANSIONS, current
 
 
 class ndrange:
@@ -42,6 +43,18 @@ class grouped:
         if not isinstance(self.space, ndrange):
             raise TaichiSyntaxError("only a ti.ndrange can be grouped in a static loop")
         return (matrix.make(list(index), (len(index),)) for index in self.space)
+
+
+def unrolled(space: Any) -> Iterator[Any]:
+    """The items of a static loop. A range that is too long is refused before its first."""
+    budget, plain = current().budget, space.space if isinstance(space, grouped) else space
+    if isinstance(plain, range):
+        budget.require(len(plain[: MOST_EXPANSIONS + 1]))
+    elif isinstance(plain, ndrange):
+        budget.require(math.prod(max(operator.index(end) - operator.index(begin), 1) for begin, end in plain.bounds))
+    for item in space:
+        budget.expand()
+        yield item
 
 
 def static(x: Any, *xs: Any) -> Any:

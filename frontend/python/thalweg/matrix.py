@@ -15,10 +15,11 @@ from .dtypes import DataType, cook, i32, promote, u1
 from .errors import TaichiIndexError, TaichiSyntaxError, TaichiTypeError
 from .operators import Operators
 from .scalar import Expr, Place
-from .writer import Parameter, current, tracing
+from .writer import Parameter, active, current, tracing
 
 Shape = tuple[int, ...]
 SEQUENCES = (list, tuple, np.ndarray, range)
+_MOST_ENTRIES = 1024
 _SWIZZLES = ("xyzw", "rgba", "stpq")
 
 
@@ -121,6 +122,7 @@ class Matrix(Operators):
         text = scalar.index_text(position)
         if self.storage:
             return Place(self._dtype(), f"{self.storage[0]}[{text}]", self.storage[1])
+        _check_size(self.shape)
         table = scalar.let(self._dtype(), "[" + ", ".join(each.text for each in scalar.common(*self.entries)) + "]")
         return scalar.let(table.dtype, f"{table.text}[{text}]")
 
@@ -287,14 +289,17 @@ class Matrix(Operators):
 
     @staticmethod
     def unit(n: int, i: Any, dt: Any = None) -> Matrix:
+        _check_new((n,))
         return Vector([i == k for k in range(n)], int if dt is None else dt)
 
     @staticmethod
     def identity(dt: Any, n: int) -> Matrix:
+        _check_new((n, n))
         return Matrix([[i == j for j in range(n)] for i in range(n)], dt)
 
     @staticmethod
     def diag(dim: int, val: Any) -> Matrix:
+        _check_new((dim, dim))
         return Matrix([[val if i == j else 0 for j in range(dim)] for i in range(dim)])
 
     @staticmethod
@@ -350,7 +355,21 @@ def in_storage(dtype: DataType, shape: Shape, text: str, parameter: Parameter | 
     return made
 
 
+def _check_size(shape: Shape) -> None:
+    if math.prod(shape) > _MOST_ENTRIES:
+        raise TaichiTypeError(
+            f"{describe(shape)} is too large: a kernel's has at most {_MOST_ENTRIES} entries; use a field"
+        )
+
+
+def _check_new(shape: Shape) -> None:
+    """The host's matrices may be of any size."""
+    if active.writer:
+        _check_size(tuple(map(operator.index, shape)))
+
+
 def type_text(dtype: DataType, shape: Shape) -> str:
+    _check_size(shape)
     return dtype.text + (f"x{math.prod(shape)}" if math.prod(shape) > 1 else "")
 
 
@@ -419,6 +438,7 @@ def _unified(entries: list[Any]) -> list[Any]:
 
 def _filled(number: int, dt: Any, n: int, m: int | None) -> Matrix:
     shape = (operator.index(n),) if m is None else (operator.index(n), operator.index(m))
+    _check_new(shape)
     return make([convert(number, cook(dt))] * math.prod(shape), shape)
 
 

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Union
 
-from .errors import TaichiSyntaxError
+from .errors import TaichiCompilationError, TaichiSyntaxError
 
 _RESERVED = "and assert barrier block break continue else false for if in inf leave let nan not or parallel return shared true var while"
 # In a program, a kernel of such a name would hide the builtin.
@@ -19,6 +19,9 @@ _BUILTINS = re.compile(
     r"random|format|print|write"
 )
 _ESCAPES = {code: f"\\x{code:02x}" for code in range(32)} | {10: "\\n", 9: "\\t", 34: '\\"', 92: "\\\\"}
+
+MOST_EXPANSIONS = 100_000
+MOST_TEXT_MIB = 8  # which is all that the library takes
 
 # A nested list is a gap, for lines that are known only later.
 Lines = list[Union[str, "Lines"]]
@@ -91,6 +94,34 @@ class Recording:
     hosts: list[tuple[str, Callable[..., Any], tuple[Any, ...]]] = field(default_factory=list)
 
 
+class Budget:
+    """What is left for a kernel, or for a program and its kernels."""
+
+    def __init__(self) -> None:
+        self.expansions = MOST_EXPANSIONS
+        self.characters = MOST_TEXT_MIB << 20
+
+    def require(self, expansions: int) -> None:
+        if expansions > self.expansions:
+            raise TaichiCompilationError(
+                f"this takes more than {MOST_EXPANSIONS:,} unrolled rounds and inlined calls in all; "
+                "use a loop that is not static"
+            )
+
+    def expand(self) -> None:
+        """For one round of a static loop or a comprehension, or one inlined call."""
+        self.require(1)
+        self.expansions -= 1
+
+    def write(self, line: str) -> None:
+        self.characters -= len(line) + 1
+        if self.characters < 0:
+            raise TaichiCompilationError(
+                f"this takes more than {MOST_TEXT_MIB} MiB of kernel text, once loops and matrices are unrolled and "
+                "calls are inlined; use loops that are not static, and fields in place of large matrices"
+            )
+
+
 class Writer:
     def __init__(self, names: Names | None = None, name_field: Callable[[Any, str], str] | None = None) -> None:
         """With `name_field`, fields are the module's, under the names that it gives, and not parameters."""
@@ -100,6 +131,7 @@ class Writer:
         self.depth = 0  # of control flow that is decided at run time
         self.static = 0  # of ti.static
         self.inlined = 0
+        self.budget = Budget()
         self.prints = False
         self.rules = Rules()
         self.serialises = False  # the next loop
@@ -114,7 +146,9 @@ class Writer:
 
     def for_kernel(self) -> Writer:
         """For one that the program launches."""
-        return type(self)(self.names if self._name_field else None, self._name_field)
+        writer = type(self)(self.names if self._name_field else None, self._name_field)
+        writer.budget = self.budget
+        return writer
 
     def add_parameter(self, hint: str, type_text: str, source: Any, code: int = 0) -> Parameter:
         self.parameters.append(Parameter(self.names.fresh(hint), type_text, source, code))
@@ -130,6 +164,7 @@ class Writer:
         return self._by_field[id(field)]
 
     def emit(self, line: str) -> None:
+        self.budget.write(line)
         file, row, column = self.position
         if file != self._noted[0]:
             self.lines.append(f"@ {quote(file)}:{row}:{column + 1}")

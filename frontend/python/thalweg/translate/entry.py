@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import struct
+import sys
 import typing
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -140,6 +141,7 @@ def inline(func: Definition, arguments: dict[str, Any]) -> Any:
     writer = current()
     if writer.inlined == _DEEPEST_INLINING:
         raise UnsupportedError(lacks(f"recursion at run time: calls are inlined, {_DEEPEST_INLINING} deep at most"))
+    writer.budget.expand()
     static, writer.static = writer.static, 0
     writer.inlined += 1
     writer.depth += _is_serial(func)
@@ -275,6 +277,11 @@ def translate(
     name = name or (writer.names.callable if writer.recording else writer.names.fresh)(kernel._function.__name__)
     try:
         result = _write_kernel(writer, kernel, specifics)
+    except RecursionError:
+        raise kernel._mistake(
+            f"expressions, blocks and calls nest too deeply for Python's recursion limit of {sys.getrecursionlimit()}; "
+            "give names to the parts of a long expression, or raise the limit with sys.setrecursionlimit"
+        ) from None
     except Exception as error:  # noqa: BLE001
         # The message has the user's own lines, and the translator's would only bury them.
         raise error.with_traceback(None) from None

@@ -13,6 +13,7 @@ from ..compound import Struct
 from ..dtypes import promote, u1
 from ..errors import TaichiSyntaxError, TaichiTypeError
 from ..fields import Field, StructField
+from ..loops import unrolled
 from ..matrix import Matrix
 from ..scalar import Expr
 from ..sparse import list_at
@@ -144,7 +145,7 @@ def _rounds(frame: Frame, generators: list[ast.comprehension]) -> Iterator[None]
     if not generators:
         yield
         return
-    for item in frame.value(generators[0].iter):
+    for item in unrolled(frame.value(generators[0].iter)):
         bind_statically(frame.scopes[-1], generators[0].target, item)
         if all(frame.value(test) for test in generators[0].ifs):
             yield from _rounds(frame, generators[1:])
@@ -165,6 +166,7 @@ def _lambda(frame: Frame, node: ast.Lambda) -> Callable[..., Any]:
     names, scopes = [each.arg for each in node.args.args], list(frame.scopes)
 
     def call(*args: Any) -> Any:
+        frame.writer.budget.expand()
         before, frame.scopes = frame.scopes, [*scopes, dict(zip(names, unpack(args, len(names))))]
         result = frame.value(node.body)
         frame.scopes = before

@@ -10,7 +10,7 @@ from .. import matrix, scalar
 from ..dtypes import i32, i64
 from ..errors import TaichiSyntaxError, TaichiTypeError, UnsupportedError, lacks
 from ..fields import Field, StructField
-from ..loops import grouped, ndrange
+from ..loops import grouped, ndrange, unrolled
 from ..scalar import Expr
 from ..simt.block import SharedArray
 from ..snode import SNode
@@ -24,7 +24,7 @@ from .frame import Frame, Jump, handles
 def _unroll(frame: Frame, node: ast.For) -> None:
     space = frame.value(node.iter)
     with frame.loop("static"):
-        for item in space:
+        for item in unrolled(space):
             try:
                 with frame.scope() as scope:
                     is_lone = isinstance(space, ndrange) and len(item) == 1 and isinstance(node.target, ast.Name)
