@@ -9,6 +9,8 @@ extern const workload chain_workload, heat_workload, cg_workload;
 
 void measure_launch(const settings *settings, result *result);
 void measure_scaling(const settings *settings, result *result);
+void measure_kernel_growth(const settings *settings, result *result);
+void measure_window_growth(const settings *settings, result *result);
 void measure_shuffle_cold(const settings *settings, result *result);
 void measure_shuffle_warm(const settings *settings, result *result);
 void measure_csr(const settings *settings, result *result);

@@ -22,6 +22,8 @@ static const struct benchmark {
     {"cg", "ten conjugate-gradient iterations on 4096 x 4096", &cg_workload, NULL},
     {"launch", "500,000 launches of a kernel over 16 floats", NULL, measure_launch},
     {"scaling", "ten times as many, against time and peak memory", NULL, measure_scaling},
+    {"kernel-growth", "loading and running kernels of 2,000 lines, against 200", NULL, measure_kernel_growth},
+    {"window-growth", "planning and running new windows of 4,000 launches, against 400", NULL, measure_window_growth},
     {"shuffle-cold", "2,000 launches of ten kernels in a random order, from an empty cache", NULL,
      measure_shuffle_cold},
     {"shuffle-warm", "the same from a full cache", NULL, measure_shuffle_warm},
