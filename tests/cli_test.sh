@@ -67,8 +67,6 @@ cp pair.tw ./--odd.tw
 expect 0 explain -- --odd.tw; says second_kernel
 grep ^kernel pair.tw >kernels.tw
 expect 0 explain kernels.tw; says first_kernel; says other_kernel
-{ printf '\xef\xbb\xbf'; sed 's/$/\r/' pair.tw; } >windows.tw
-expect 0 explain windows.tw; says second_kernel
 
 expect 1 explain absent.tw; says '^thalweg: absent.tw: No such file'
 mkdir folder.tw
@@ -104,6 +102,42 @@ kill -INT $!
 wait $! && status=0 || status=$?
 ((status == 130)) || fail "the status is $status"
 says cancelled
+
+# However a file was saved, and wherever it lies, it runs, is explained and is faulted at the same places.
+cat >saved.tw <<'END'
+# A comment
+field x: i32[4]
+
+program main(by: i32) -> i32 { # another
+ parallel i in x {
+  if i > 1 { x[i] = (i *
+   12) // by }
+  else { x[i] = 1 }
+ }
+ return x[3] + x[0]
+} # the last
+END
+clean() { cat; }
+crlf() { sed 's/$/\r/'; }
+marked() { printf '\xef\xbb\xbf'; cat; }
+tabs() { tr ' ' '\t'; }
+foreign() { sed 's/# .*/# Größe – “温度” 🌡/'; }
+unended() { head -c -1; }
+all() { foreign | tabs | crlf | head -c -2 | marked; }
+for form in clean crlf marked tabs foreign unended all; do
+  folder="a folder, $form"
+  [[ $form != clean ]] || folder=clean
+  mkdir "$folder"
+  $form <saved.tw >"$folder/saved.tw"
+  sed 's/x\[3\]/y[3]/' saved.tw | $form >"$folder/wrong.tw"
+  expect 0 run "$folder/saved.tw" 4; prints <(echo 10)
+  expect 1 run "$folder/saved.tw" 0; says "$folder/saved.tw:7:8: .*division by zero"
+  expect 1 explain "$folder/wrong.tw"; says "^$folder/wrong.tw:10:9: y is not declared\$"
+  expect 0 explain "$folder/saved.tw"
+  sed -i "s|$folder/||g" out
+  [[ $form != clean ]] || cp out explained
+  prints explained
+done
 
 expect 2; says 'explain, run or info'
 expect 2 explian pair.tw; says 'no command explian'; says 'thalweg --help'
