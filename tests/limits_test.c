@@ -175,6 +175,15 @@ ARENA_TEST(many_loops_become_small_tasks) {
   assert_int_equal(loops, count);
 }
 
+ARENA_TEST(the_fields_of_a_sparse_tree_share_its_structure) {
+  int count = large(10000);
+  offloaded made =
+      tasks_of(arena, arena_printf(arena, "layout { pointer(i: 4) {\n%s} }\nkernel k() {\n%s}",
+                                   repeat(arena, "place x%d: u8\n", count), repeat(arena, "x%d[0] = 1\n", count)));
+  assert_int_equal(made.params.count, count);
+  assert_ptr_equal(made.params.items[0].layout->structure, made.params.items[count - 1].layout->structure);
+}
+
 /* The chain is longer than a task computes again, so some of it passes through temporaries. */
 ARENA_TEST(a_long_chain_of_arguments_keeps_its_values) {
   enum { LOOPS = 80 };
@@ -279,6 +288,7 @@ int main(void) {
       cmocka_unit_test(large_modules_load),
       cmocka_unit_test(a_long_chain_of_variables_is_followed_to_a_barrier),
       cmocka_unit_test(many_loops_become_small_tasks),
+      cmocka_unit_test(the_fields_of_a_sparse_tree_share_its_structure),
       cmocka_unit_test(a_long_chain_of_arguments_keeps_its_values),
       cmocka_unit_test(a_store_among_very_many_hides_no_read),
       cmocka_unit_test(long_windows_order_just_the_tasks_that_conflict),

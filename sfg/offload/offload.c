@@ -31,6 +31,17 @@ static ir_inst *bind(ir_copier *copier, const ir_inst *inst) {
   return specialise_structure(copier, inst);
 }
 
+/* A tree's structure grows with its fields, so they share one copy of it. */
+static const ir_layout *keep_layout(arena *arena, const field_binding *bindings, const ir_param *params, int number) {
+  const field_binding *own = &bindings[number];
+  const ir_layout *first = own->tree < number ? bindings[own->tree].layout : NULL;
+  if (!own->layout->structure || !first || first->structure != own->layout->structure)
+    return ir_copy_layout(arena, own->layout);
+  ir_layout *copy = COPY_ARRAY(arena, ir_layout, own->layout, 1);
+  copy->structure = params[own->tree].layout->structure;
+  return copy;
+}
+
 static ir_function *specialise(arena *arena, struct arena *scratch, const ir_function *kernel,
                                const field_binding *bindings) {
   specialiser self = {ir_start_copy(scratch, kernel, bind), bindings};
@@ -41,7 +52,7 @@ static ir_function *specialise(arena *arena, struct arena *scratch, const ir_fun
     if (param->role == IR_ROLE_RESULT) {
       param->layout = ir_private_layout(arena, param->type, param->components, 0);
     } else if (param->is_field) {
-      param->layout = ir_copy_layout(arena, bindings[k].layout);
+      param->layout = keep_layout(arena, bindings, self.copier.builder.function->params.items, k);
       param->tree = bindings[k].tree;
       param_map[k] = bindings[k].first_alias;
     }
