@@ -30,7 +30,7 @@ all: $(SHARED) $(STATIC) $(CLI)
 
 # Everything that compiles waits for this, so the question is asked once and before any other output.
 PACKAGE_GROUPS := $(sort $(patsubst test-%,test,$(patsubst gpu-kit,test,\
-  $(filter all install python run test test-% gpu-kit lint format perf,$(or $(MAKECMDGOALS),all)))))
+  $(filter all install python run test test-% gpu-kit lint format perf fuzz,$(or $(MAKECMDGOALS),all)))))
 packages:
 	@$(if $(filter 0,$(MAKELEVEL)$(BUILT)),$(if $(PACKAGE_GROUPS),\
 	  CC=$(call quote,$(CC)) PYTHON=$(call quote,$(PYTHON)) scripts/install-packages $(PACKAGE_GROUPS)))

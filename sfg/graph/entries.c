@@ -43,9 +43,12 @@ static entry bundle_up(arena *arena, const entry *sorted, int count) {
 }
 
 void entries_add(arena *arena, entry_set *set, entry added) {
-  PUSH(arena, *set, added);
-  if (set->count < LONGEST_LIST) return;
+  if (set->count + 1 < LONGEST_LIST) {
+    PUSH(arena, *set, added);
+    return;
+  }
   entry_set loose = {0};
+  PUSH(arena, loose, added);
   for (; set->count; set->count--) {
     const entry *last = &set->items[set->count - 1];
     if (last->bundle && last->bundle->size > 2 * loose.count) break;
