@@ -224,6 +224,27 @@ def test_an_exception_at_the_top_cancels(tmp_path):
     assert python(script(tmp_path, text), status=1).stderr.endswith("ValueError: the end\n")
 
 
+@pytest.mark.parametrize("first", ["host", "program"])
+def test_a_kernel_sees_the_same_python_values_in_a_program(start, first):
+    start()
+    x, step = ti.field(int, ()), [1]
+
+    @ti.kernel
+    def advance(out: ti.template()):
+        out[None] += step[0]
+
+    @ti.program
+    def run():
+        advance(x)
+        x[None] *= 10
+
+    launches = [lambda: advance(x), run][:: 1 if first == "host" else -1]
+    launches[0]()
+    step[0] = 100
+    launches[1]()
+    assert x[None] == {"host": 20, "program": 11}[first]
+
+
 def test_mistakes_are_named(start):
     start()
     x = ti.field(int, 4)
@@ -257,7 +278,22 @@ def test_mistakes_are_named(start):
     def from_kernel():
         fraction()
 
+    @ti.program
+    def with_future():
+        total(x).result()
+
+    @ti.program
+    def with_region(a: ti.types.ndarray()):
+        ti.host_task(print, ti.reads(a))
+
+    @ti.program
+    def with_copy(a: ti.types.ndarray()):
+        a.copy_from(x)
+
     for wrong, words in [
+        (with_future, "no future"),
+        (lambda: with_region(ti.ndarray(int, 4)), "a is an array argument"),
+        (lambda: with_copy(ti.ndarray(int, 4)), "copy in a loop"),
         (recursive, "recursive calls itself"),
         (variable_template, "a template must be known"),
         (fraction, "argument amount of add must be an integer"),

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from . import ops, runtime
 from .compound import MatrixType, StructType
 from .dtypes import DataType, cook, i32
-from .errors import TaichiRuntimeTypeError, UnsupportedError, lacks
+from .errors import TaichiRuntimeTypeError, TaichiTypeError, UnsupportedError, lacks
 from .fields import Field, as_shape
 from .matrix import Shape, describe
 from .scalar import Expr
@@ -172,3 +172,8 @@ class ArrayArgument(Cells):
 
     def fill(self, val: Any) -> None:
         self._fill_in_kernel(val)
+
+    def copy_from(self, other: Any) -> None:
+        raise TaichiTypeError(
+            f"copy_from compares shapes, but {self.name}'s is known only at the launch; copy in a loop"
+        )

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from . import runtime, scalar
+from .arrays import ArrayArgument
 from .errors import TaichiRuntimeError, TaichiTypeError
 from .regions import Box
 from .storage import Storage
@@ -35,6 +36,10 @@ class Region(NamedTuple):
 
 
 def _region(field: Any, access: Access, key: Any) -> Region:
+    if isinstance(field, ArrayArgument):
+        raise TaichiTypeError(
+            f"a region needs its shape now, but {field.name} is an array argument; make it a ti.template()"
+        )
     if not isinstance(field, Storage):
         raise TaichiTypeError(
             f"a region is of a field, a struct field's member or an ndarray, not a {type(field).__name__}"

@@ -31,9 +31,11 @@ Class = TypeVar("Class", bound=type)
 
 @dataclass
 class _Specialisation:
-    binding: _core.Binding
-    written: set[int]  # positions of arrays
+    """It has fields by their handles alone, so that a template can die, which drops it."""
+
+    translation: Translation
     watchers: list[Any]  # of the templates that it is keyed on by identity
+    binding: _core.Binding | None = None  # once the host has launched it
 
 
 def template_key(value: Any, objects: list[Any]) -> Any:
@@ -132,26 +134,29 @@ class Kernel(_core.Launcher, Definition):
 
         return launch(self, self._bind(args, keywords))
 
-    def _specialise(self, key: Hashable, specifics: dict[str, Any], objects: list[Any]) -> _Specialisation:
-        running = runtime.running()
-        translation = self._translate(specifics)
+    def _specialise(
+        self, key: Hashable, specifics: dict[str, Any], objects: list[Any], writer: Writer | None = None
+    ) -> _Specialisation:
+        """The host and programs share it, so both see the Python values that the first translation saw."""
+        if key not in self._specialisations:
+            translation = self._translate(specifics, writer)
+            for each in translation.parameters:
+                each.source = getattr(each.source, "_handle", each.source)
+            runtime.running().kernels.add(self)
+            self._specialisations[key] = _Specialisation(translation, [self._watch(each, key) for each in objects])
+        return self._specialisations[key]
+
+    def _binding(self, key: Hashable, translation: Translation) -> _core.Binding:
         try:
             loaded = self._load(translation)
         except TaichiCompilationError as error:
+            self._forget(key)
             raise self._refusal(str(error)) from None
         recipe = [
-            (each.code, each.source) if isinstance(each.source, int) else each.source._handle
-            for each in translation.parameters
+            (each.code, each.source) if isinstance(each.source, int) else each.source for each in translation.parameters
         ]
-        written = {each.source for each in translation.parameters if each.is_written and isinstance(each.source, int)}
-        binding = _core.Binding(
-            loaded, recipe, translation.prints, *(translation.result.described if translation.result else ())
-        )
-        running.kernels.add(self)
-        made = self._specialisations[key] = _Specialisation(
-            binding, written, [self._watch(each, key) for each in objects]
-        )
-        return made
+        result = translation.result.described if translation.result else ()
+        return _core.Binding(loaded, recipe, translation.prints, *result)
 
     def _call(self, args: tuple[Any, ...], keywords: dict[str, Any] | None) -> Any:
         if active.writer and active.writer.recording:
@@ -203,13 +208,15 @@ class Kernel(_core.Launcher, Definition):
                 values += self._scalars(value, annotation, label)
                 tests += "-"
         key = tuple(keys)
-        found = self._specialisations.get(key) or self._specialise(key, specifics, objects)
+        found = self._specialise(key, specifics, objects)
+        found.binding = found.binding or self._binding(key, found.translation)
         if is_plain and "-" not in tests:
             self._add_shortcut(tests, args, found.binding)
         if not loans:
             return found.binding.launch(*values)
+        written = [each.source for each in found.translation.parameters if each.is_written]
         for loan in loans:
-            loan.is_written = loan.positions[0] in found.written
+            loan.is_written = loan.positions[0] in written
         return borrowing.launch_with_loans(runtime.running(), found.binding, values, loans)
 
     @staticmethod

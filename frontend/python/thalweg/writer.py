@@ -58,7 +58,7 @@ class Names:
 
 @dataclass
 class Parameter:
-    """A parameter of the written kernel. Its `source` is a field, or the number of one of a launch's values."""
+    """A parameter of the written kernel. Its `source` is a field or its handle, or the number of one of a launch's values."""
 
     name: str
     type_text: str
@@ -144,9 +144,13 @@ class Writer:
         self._name_field = name_field
         self._by_field: dict[int, Parameter] = {}
 
+    @property
+    def is_for_file(self) -> bool:
+        return self._name_field is not None
+
     def for_kernel(self) -> Writer:
         """For one that the program launches."""
-        writer = type(self)(self.names if self._name_field else None, self._name_field)
+        writer = type(self)(self.names if self.is_for_file else None, self._name_field)
         writer.budget = self.budget
         return writer
 
@@ -155,6 +159,8 @@ class Writer:
         return self.parameters[-1]
 
     def parameter_for(self, field: Any, hint: str, type_text: str) -> Parameter:
+        if self.recording and not self.is_for_file:
+            field = getattr(field, "_handle", field)  # which is how its kernels have theirs
         if id(field) not in self._by_field:
             self._by_field[id(field)] = (
                 Parameter(self._name_field(field, hint), type_text, field)

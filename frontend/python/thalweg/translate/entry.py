@@ -7,7 +7,7 @@ import struct
 import sys
 import typing
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from .. import scalar
@@ -172,6 +172,9 @@ class Translation:
     result: _Result | None
     hosts: list[tuple[str, Callable[..., Any], tuple[Any, ...]]]
 
+    def renamed(self, name: str) -> Translation:
+        return replace(self, name=name, text=self.text.replace(f"kernel {self.name}(", f"kernel {name}(", 1))
+
 
 def _scalar_parameter(writer: Writer, name: str, dtype: DataType, position: int) -> Expr:
     parameter = writer.add_parameter(name, dtype.stored.text, position, dtype.code)
@@ -238,10 +241,10 @@ class _Result:
 
 
 def _write_kernel(writer: Writer, kernel: Kernel, specifics: dict[str, Any]) -> _Result | None:
-    of = _result_type(kernel)
+    of, noun = _result_type(kernel), "program" if writer.recording else "kernel"
     if of is not None and not all(map(is_value_type, of if isinstance(of, tuple) else [of])):
         raise kernel._mistake(
-            f"a kernel's result must have a scalar, vector, matrix or struct type, or a tuple of them, not {of!r}"
+            f"a {noun}'s result must have a scalar, vector, matrix or struct type, or a tuple of them, not {of!r}"
         )
     result, top = None if of is None else _Result(of), writer.depth
 
@@ -250,9 +253,9 @@ def _write_kernel(writer: Writer, kernel: Kernel, specifics: dict[str, Any]) -> 
             raise TaichiSyntaxError("a kernel cannot return from inside an `if` or a loop, unless that is static")
         if (value is None) != (result is None):
             raise TaichiSyntaxError(
-                "the kernel must return a value"
+                f"the {noun} must return a value"
                 if result
-                else "a kernel that returns a value needs an annotation, as in `-> ti.f32`"
+                else f"a {noun} that returns a value needs an annotation, as in `-> ti.f32`"
             )
         if result or writer.depth > top:
             writer.emit(f"return {result.pack(value) if result else ''}")

@@ -77,6 +77,13 @@ def _attribute(frame: Frame, node: ast.Attribute) -> Any:
         whole = frame.visit(node.value)
     if is_of_lists and isinstance(whole, Field):
         whole = list_at(whole, ()) or whole
+    if (
+        node.attr == "result"
+        and frame.writer.recording
+        and isinstance(node.value, ast.Call)
+        and not hasattr(whole, "result")
+    ):
+        raise TaichiSyntaxError("in a program, a call gives its result and no future; leave .result() out")
     return getattr(whole, frame.mangled(node.attr))
 
 

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import numpy as np
+
 from .. import scalar
 from ..arrays import ArrayArgument, ArrayKind, Ndarray, NdarrayType
 from ..compound import coerce, leaves
@@ -59,7 +61,8 @@ def _scalars(value: Any, annotation: Any, label: str) -> list[Expr]:
 def _kind(value: Any, annotation: NdarrayType, label: str) -> ArrayKind:
     if not isinstance(value, (Ndarray, ArrayArgument)):
         raise TaichiTypeError(
-            f"{label} must be a ti.ndarray or an argument of the program, not {scalar.describe(value)}"
+            f"{label} must be a ti.ndarray or an argument of the program, not "
+            + ("a NumPy array from outside it" if isinstance(value, np.ndarray) else scalar.describe(value))
         )
     kind = ArrayKind(value.dtype, value._element, value._axes())
     annotation.check(kind, label)
@@ -68,16 +71,19 @@ def _kind(value: Any, annotation: NdarrayType, label: str) -> ArrayKind:
 
 def _translated(kernel: Kernel, specifics: dict[str, Any]) -> Translation:
     writer, recording = _recording()
-    objects: list[Any] = [kernel]
-    key = id(kernel), template_key(list(specifics.values()), objects)
+    objects: list[Any] = []
+    key = tuple(each if isinstance(each, ArrayKind) else template_key(each, objects) for each in specifics.values())
     if any(isinstance(each, (Expr, ArrayArgument)) for each in objects):
         raise TaichiTypeError("a template must be known before the program runs; give the parameter a type")
-    if key not in recording.kernels:
+    if (kernel, key) not in recording.kernels:
         name = writer.names.callable(kernel._function.__name__)
-        translation = kernel._translate(specifics, writer.for_kernel(), name)
-        recording.kernels[key] = translation, objects
+        if writer.is_for_file:
+            translation = kernel._translate(specifics, writer.for_kernel(), name)
+        else:
+            translation = kernel._specialise(key, specifics, objects, writer.for_kernel()).translation.renamed(name)
+        recording.kernels[kernel, key] = translation, objects
         recording.declarations.append(translation.text)
-    found: Translation = recording.kernels[key][0]
+    found: Translation = recording.kernels[kernel, key][0]
     return found
 
 
