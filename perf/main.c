@@ -105,16 +105,19 @@ static char *clear_overrides(void) {
 }
 
 static int run_cases(const request *request, result *results) {
-  int count = 0;
+  int count = 0, total = 0;
+  for (int index = 0; index < COUNT_OF(benchmarks); index++) total += !request->any_chosen || request->chosen[index];
   for (int index = 0; index < COUNT_OF(benchmarks); index++) {
     if (request->any_chosen && !request->chosen[index]) continue;
     const struct benchmark *benchmark = &benchmarks[index];
     result *result = &results[count++];
     result->name = benchmark->name;
+    show_progress(count, total, benchmark->name);
     if (benchmark->workload)
       workload_run(benchmark->workload, &request->settings, result);
     else
       benchmark->measure(&request->settings, result);
+    end_progress();
     report_row(result);
   }
   return count;

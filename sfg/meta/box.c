@@ -14,15 +14,6 @@ box box_of_layout(const ir_layout *layout) {
   return whole;
 }
 
-box box_intersection(const box *a, const box *b) {
-  box result = {.axes = a->axes};
-  for (int k = 0; k < a->axes; k++) {
-    result.axis[k].begin = max64(a->axis[k].begin, b->axis[k].begin);
-    result.axis[k].end = min64(a->axis[k].end, b->axis[k].end);
-  }
-  return result;
-}
-
 box box_hull(const box *a, const box *b) {
   box result = {.axes = a->axes};
   for (int k = 0; k < a->axes; k++) {

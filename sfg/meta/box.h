@@ -47,7 +47,6 @@ static inline double box_cells(const box *a, int axis) {
 }
 
 box box_of_layout(const ir_layout *layout);
-box box_intersection(const box *a, const box *b);
 box box_hull(const box *a, const box *b);
 /* Adds to `pieces` disjoint boxes that make up `a` less `hole`. */
 void box_subtract(arena *arena, const box *a, const box *hole, box_set *pieces);

@@ -29,7 +29,7 @@ typedef struct traffic {
   interval rows; /* that are in use, counted back from the front; empty where the accesses follow no row */
 } traffic;
 
-bool may_be_tiled(const task *task) {
+static bool may_be_tiled(const task *task) {
   const task_meta *meta = task->meta;
   if (!meta->size || meta->prints || meta->is_uneven || (meta->loop && !meta->has_range) || ir_is_in_blocks(meta->loop))
     return false;

@@ -17,9 +17,8 @@ typedef struct skewer {
   double bytes; /* that the members would move one by one */
 } skewer;
 
-/* Whether a chain may start with the task, and whether one may hold it. */
+/* Whether a chain may start with the task. */
 bool may_start_chain(const task *task);
-bool may_be_tiled(const task *task);
 
 /* Start from the first three members. Adds a task to the chain, or says why not. */
 const char *skewer_add(skewer *self, const task *task);

@@ -4,6 +4,15 @@
 /* A `var` of more components than this is an array, however it is indexed. */
 enum { MAX_SPLIT_COMPONENTS = 16 };
 
+static void translate_statements(translator *self, const statement_list *list, bool is_tail) {
+  if (!list->count) return;
+  source_descend(self->file, list->items[0]->at);
+  scope_open(self);
+  for (int k = 0; k < list->count; k++) translate_statement(self, list->items[k], is_tail && k == list->count - 1);
+  scope_close(self);
+  source_ascend(self->file);
+}
+
 /* ---- Declarations and assignments ---- */
 
 static const char *component_name(translator *self, const symbol *name, value_type type, int component) {
@@ -127,7 +136,8 @@ static void translate_while(translator *self, const statement *node) {
   self->frame->is_reachable = whole.is_left;
 }
 
-void translate_range(translator *self, const loop_axis *axis, value bounds[2]) {
+/* The begin and the end of a range, in one type. */
+static void translate_range(translator *self, const loop_axis *axis, value bounds[2]) {
   const expression *nodes[] = {axis->begin, axis->end};
   for (int k = 0; k < 2; k++) bounds[k] = translate_expression(self, nodes[k]);
   ir_type type = axis->type;
@@ -218,13 +228,4 @@ void translate_statement(translator *self, const statement *node, bool is_tail) 
   case STATEMENT_CONTINUE: translate_jump(self, node, REGION_ITERATION, "continue"); break;
   case STATEMENT_RETURN: translate_return(self, node, is_tail); break;
   }
-}
-
-void translate_statements(translator *self, const statement_list *list, bool is_tail) {
-  if (!list->count) return;
-  source_descend(self->file, list->items[0]->at);
-  scope_open(self);
-  for (int k = 0; k < list->count; k++) translate_statement(self, list->items[k], is_tail && k == list->count - 1);
-  scope_close(self);
-  source_ascend(self->file);
 }

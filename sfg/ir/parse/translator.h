@@ -247,11 +247,8 @@ void builtins_enter(symbol_table *symbols);
 value translate_builtin(translator *self, const expression *call);
 void call_require_arguments(const translator *self, const expression *call, int least, int most);
 
-/* `is_tail`: the function ends after these statements. */
-void translate_statements(translator *self, const statement_list *list, bool is_tail);
+/* `is_tail`: the function ends after this statement. */
 void translate_statement(translator *self, const statement *node, bool is_tail);
-/* The begin and the end of a range, in one type. */
-void translate_range(translator *self, const loop_axis *axis, value bounds[2]);
 void translate_return(translator *self, const statement *node, bool is_tail);
 
 value translate_inlined(translator *self, declaration *callee, const expression *call);
