@@ -4,6 +4,7 @@ set -euo pipefail
 
 cli=$(realpath "${THALWEG_TEST_CLI:-build/thalweg}")
 version=$(sed -n 's/.*define TW_VERSION "\(.*\)"/\1/p' include/thalweg.h)
+released=$PWD/tests/released
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cd "$work"
@@ -62,6 +63,8 @@ expect 0 explain --program other pair.tw; says other_kernel; omits first_kernel;
 expect 0 explain pair.tw --program=other; prints other
 expect 0 explain --json pair.tw; says '"from": 0, "to": 1, "kind": "RAW", "state": "x.value"'
 [[ $(head -n 1 out) == '{' && $(tail -n 1 out) == '}' ]] || fail "this is not JSON alone"
+expect 0 explain --svg pair.tw; says second_kernel
+[[ $(head -n 1 out) == '<svg'* && $(tail -n 1 out) == '</svg>' ]] || fail "this is not SVG alone"
 expect 0 explain - <pair.tw; says second_kernel
 cp pair.tw ./--odd.tw
 expect 0 explain -- --odd.tw; says second_kernel
@@ -89,6 +92,8 @@ program wrong() { x = 1 // x }
 program endless() { print("begun"); while x == 0 {} }
 END
 expect 0 run run.tw -3 -.5; says '^x is -3$'; says '^1.5 0.5$'
+command='run --profile'
+"$cli" run --profile pair.tw >out 2>err; says ' 1 .*first_kernel'; says second_kernel; omits other_kernel
 expect 2 run run.tw 1; says 'needs an argument for by: f32'
 expect 2 run run.tw 128 1; says '128 is no i8'
 expect 2 run run.tw 1 2 3; says 'no parameter for 3'
@@ -102,6 +107,9 @@ kill -INT $!
 wait $! && status=0 || status=$?
 ((status == 130)) || fail "the status is $status"
 says cancelled
+
+# What each version of the format saved still runs.
+for file in "$released"/version*.tw; do expect 0 run "$file" 3; prints "${file%.tw}.txt"; done
 
 # However a file was saved, and wherever it lies, it runs, is explained and is faulted at the same places.
 cat >saved.tw <<'END'

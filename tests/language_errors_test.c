@@ -44,6 +44,12 @@ ARENA_TEST(wrong_format_specs_are_refused) {
             {"print(\"\\x02\")", "7: a string cannot hold the bytes"});
 }
 
+ARENA_TEST(unknown_versions_are_refused) {
+  IN_MODULE({"# saved\nversion 2\nnovelty ?", "2:9: this file is of a later format than version 1"},
+            {"version 0", "1:9: expected the format's number"}, {"version 1.0", "1:9: expected the format's number"},
+            {"const C = 1\nversion 1", "2:1: `version` comes once"});
+}
+
 ARENA_TEST(other_languages_habits_get_advice) {
   IN_KERNEL({"if n > 0 && n < 2 {}", "10: write `and` in place of `&&`"},
             {"if n || n {}", "6: write `or` in place of `||`"}, {"if !n {}", "4: write `not` in place of `!`"},
@@ -295,6 +301,7 @@ ARENA_TEST(inlining_is_limited) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(wrong_format_specs_are_refused),
+      cmocka_unit_test(unknown_versions_are_refused),
       cmocka_unit_test(other_languages_habits_get_advice),
       cmocka_unit_test(odd_characters_are_named),
       cmocka_unit_test(syntax_errors_say_what_was_expected),

@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pytest
 import thalweg as ti
-from processes import compile_c, environment, run
+from processes import ROOT, compile_c, environment, run
 
 pytestmark = pytest.mark.usefixtures("reference")
 
@@ -56,6 +56,11 @@ def test_layouts_and_templates_are_saved(in_c):
     module.add_kernel(fill, {"out": v, "scale": 1}, name="fill_v")
     module.add_kernel(show)
     assert in_c(module, "fill_x", "fill_v", "show").stdout == "36 -20 [3, 3]\n"
+
+
+def test_the_version_that_is_saved_has_a_released_file():
+    number = re.match(r"version (\d+)\n", ti.Module().text())[1]
+    assert (ROOT / f"tests/released/version{number}.tw").read_text().startswith(f"version {number}\n")
 
 
 def test_methods_and_struct_fields_are_saved(in_c):

@@ -17,6 +17,8 @@ from .kernels import Kernel
 from .snode import Mask, SNode
 from .writer import Names, Writer
 
+_FORMAT_VERSION = 1
+
 
 class _FileWriter(Writer):
     """A saved file goes to other machines, so its source positions leave the folders out."""
@@ -104,7 +106,9 @@ class Module:
             for name, kernel, specifics in self._kernels
         ]
         tops = dict.fromkeys(place._top() for place in list(fields))
-        return "\n".join(["".join(top._declaration(name_place) + "\n" for top in tops), *kernels])
+        return "\n".join(
+            [f"version {_FORMAT_VERSION}\n", "".join(top._declaration(name_place) + "\n" for top in tops), *kernels]
+        )
 
     def save(self, filepath: str | os.PathLike[str]) -> None:
         Path(filepath).write_text(self.text(), encoding="utf-8")

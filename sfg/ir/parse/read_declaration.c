@@ -336,6 +336,18 @@ static void read_layout(reader *self) { read_children(self, new_node(self, NULL,
 
 /* ---- The module ---- */
 
+enum { FORMAT_VERSION = 1 };
+
+static void read_version(reader *self) {
+  if (!reader_sees(self, TOKEN_WHOLE) || self->lexer.token.whole < 1)
+    reader_expected(self, "the format's number, as in `version 1`");
+  if (self->lexer.token.whole > FORMAT_VERSION)
+    lexer_fail(&self->lexer, "this file is of a later format than version %d, so it needs a later Thalweg",
+               FORMAT_VERSION);
+  reader_take(self);
+  reader_end_line(self);
+}
+
 static void read_declaration(reader *self) {
   static const struct {
     const char *word;
@@ -352,6 +364,7 @@ static void read_declaration(reader *self) {
   for (int k = 0; k < COUNT_OF(habits); k++)
     if (reader_sees_word(self, habits[k]))
       lexer_fail(&self->lexer, "write `kernel` or `func` in place of `%s`", habits[k]);
+  if (reader_sees_word(self, "version")) lexer_fail(&self->lexer, "`version` comes once, before all declarations");
   if (reader_sees_word(self, "lowered"))
     lexer_fail(&self->lexer, "this is lowered IR, which is printed for reading and cannot be loaded");
   reader_expected(self, "`kernel`, `func`, `const`, `field`, `array`, `layout`, `struct`, `host` or `program`");
@@ -359,6 +372,9 @@ static void read_declaration(reader *self) {
 
 module_syntax read_module(source_file *file, symbol_table *symbols, const char *source) {
   reader self = {.file = file, .scratch = file->scratch, .lexer = lexer_start(file, symbols, source)};
+  while (reader_accept(&self, TOKEN_NEWLINE)) {
+  }
+  if (reader_accept_word(&self, "version")) read_version(&self);
   while (!reader_sees(&self, TOKEN_END)) {
     if (reader_accept(&self, TOKEN_NEWLINE) || reader_accept(&self, TOKEN_SEMICOLON)) continue;
     read_declaration(&self);
