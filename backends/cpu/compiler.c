@@ -10,6 +10,7 @@
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -63,11 +64,30 @@ compiler *compiler_open(const char *program, const char *cache_folder, const cha
 
 void compiler_close(compiler *compiler) { free(compiler); }
 
-void compiler_unload(void *library) {
-  if (library) dlclose(library);
+/* ---- Loading ---- */
+
+/* The loader has a lock of its own, which ThreadSanitizer cannot see. This one shows it the same order. */
+static pthread_mutex_t loader = PTHREAD_MUTEX_INITIALIZER;
+
+static void lock_loader(void) { pthread_mutex_lock(&loader); }
+static void unlock_loader(void) { pthread_mutex_unlock(&loader); }
+static void hold_loader_over_forks(void) { pthread_atfork(lock_loader, unlock_loader, unlock_loader); }
+
+static void *open_library(const char *path) {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, hold_loader_over_forks);
+  lock_loader();
+  void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+  unlock_loader();
+  return library;
 }
 
-/* ---- Loading ---- */
+void compiler_unload(void *library) {
+  if (!library) return;
+  lock_loader();
+  dlclose(library);
+  unlock_loader();
+}
 
 static digest key_of(const build *build, const piece *piece) {
   digest parts[] = {piece->digest, build->compiler->prelude_digest, build->compiler->target, build->toolchain.identity};
@@ -76,7 +96,7 @@ static digest key_of(const build *build, const piece *piece) {
 
 /* Each piece holds a reference of its own to the library. */
 static bool load(piece *piece, digest key, const char *path) {
-  void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+  void *library = open_library(path);
   if (!library) {
     snprintf(piece->message, MESSAGE_SIZE, "the compiled code could not be loaded: %s", dlerror());
     return false;
@@ -86,7 +106,7 @@ static bool load(piece *piece, digest key, const char *path) {
   piece->symbol = dlsym(library, name);
   if (!piece->symbol) {
     snprintf(piece->message, MESSAGE_SIZE, "the compiled code does not define " PIECE_NAME ": %s", dlerror());
-    dlclose(library);
+    compiler_unload(library);
     return false;
   }
   piece->library = library;
