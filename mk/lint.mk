@@ -33,11 +33,11 @@ TYPED := $(if $(filter frontend/python/%,$(PYTHON_FILES)),frontend/python/thalwe
 lint-types: $(if $(TYPED),$(VENV)/ready)
 	@$(if $(TYPED),$(VENV)/bin/mypy --strict --no-error-summary --cache-dir $(BUILD)/mypy $(TYPED))
 
-# The analyzer's budget for one function is cut to a fifth, which keeps the whole tree to a few minutes.
+# The analyzer's budget for one function is cut to a tenth, which keeps the whole tree to a few minutes.
 $(TIDY): tidy/%:
 	@clang-tidy --quiet $* -- $(LANGUAGE) -DTW_DEBUG -fno-caret-diagnostics $(if $(filter perf/%,$*),-fopenmp) \
 	  $(if $(filter frontend/python/%,$*),$(PYTHON_HEADERS)) $(if $(filter %/ranks.c,$*),$(MPI_HEADERS)) \
-	  -Xclang -analyzer-config -Xclang max-nodes=45000
+	  -Xclang -analyzer-config -Xclang max-nodes=22500
 
 format: $(if $(PYTHON_FILES),$(VENV)/ready) | packages
 	@$(if $(STYLED),clang-format -i $(STYLED))

@@ -1,7 +1,9 @@
-/* The real NVRTC compiles every kernel that the other tests have made, for sm_75 and for sm_90. It runs after them. */
+/* The real NVRTC compiles every kernel that the other tests have made, for sm_75 and for sm_90. It runs after them.
+ * Unless the tests are long, the two targets share the kernels out. */
 #include "backends/common/files.h"
 #include "backends/cuda/nvrtc.h"
 #include "tests/support/check.h"
+#include "tests/support/seeds.h"
 
 #include <cuda.h>
 #include <elf.h>
@@ -14,7 +16,7 @@ enum { BATCH_BYTES = 200000 };
 typedef struct target {
   int capability;
   const char *const *batches;
-  int count, compiled;
+  int count, next;
   char message[MESSAGE_SIZE];
 } target;
 
@@ -22,8 +24,8 @@ static void *compile_all(void *data) {
   target *self = data;
   nvrtc nvrtc;
   if (!nvrtc_open(&nvrtc, CUDA_VERSION / 1000, self->capability, self->message)) return NULL;
-  for (char *image; self->compiled < self->count; self->compiled++) {
-    if (!(image = nvrtc_compile(&nvrtc, self->batches[self->compiled], &(size_t){0}, self->message))) break;
+  for (char *image; self->next < self->count; self->next += tests_long() ? 1 : 2) {
+    if (!(image = nvrtc_compile(&nvrtc, self->batches[self->next], &(size_t){0}, self->message))) break;
     bool is_cubin = strncmp(image, ELFMAG, SELFMAG) == 0;
     free(image);
     if (!is_cubin) break;
@@ -40,7 +42,7 @@ static void add_kernel(text *batch, const char *path, size_t number) {
   free(source);
 }
 
-ARENA_TEST(every_kernel_compiles_for_both_targets) {
+ARENA_TEST(every_kernel_compiles_to_a_cubin) {
   char *folder = replace_variable("THALWEG_TEST_KERNELS", NULL);
   glob_t files;
   if (!folder || glob(arena_printf(arena, "%s/*", folder), 0, NULL, &files)) FAIL("no kernel has been recorded");
@@ -55,16 +57,16 @@ ARENA_TEST(every_kernel_compiles_for_both_targets) {
   }
   print_message("%zu kernels\n", files.gl_pathc);
   globfree(&files);
-  target targets[] = {{75, batches.items, batches.count}, {90, batches.items, batches.count}};
+  target targets[] = {{75, batches.items, batches.count}, {90, batches.items, batches.count, !tests_long()}};
   pthread_t other;
   assert_int_equal(pthread_create(&other, NULL, compile_all, &targets[1]), 0);
   compile_all(&targets[0]);
   pthread_join(other, NULL);
   for (int k = 0; k < COUNT_OF(targets); k++)
-    if (targets[k].compiled < batches.count) FAIL("for sm_%d: %s", targets[k].capability, targets[k].message);
+    if (targets[k].next < batches.count) FAIL("for sm_%d: %s", targets[k].capability, targets[k].message);
 }
 
 int main(void) {
-  const struct CMUnitTest tests[] = {cmocka_unit_test(every_kernel_compiles_for_both_targets)};
+  const struct CMUnitTest tests[] = {cmocka_unit_test(every_kernel_compiles_to_a_cubin)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

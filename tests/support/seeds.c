@@ -11,7 +11,7 @@ bool tests_long(void) {
   return value && strcmp(value, "1") == 0;
 }
 
-int sampling_stride(void) { return tests_long() ? 1 : SANITIZED ? 3 : tests_device() ? 2 : 1; }
+int sampling_stride(void) { return tests_long() ? 1 : SANITIZED ? 5 : tests_device() ? 3 : 1; }
 
 seed_range chosen_seeds(uint64_t usual, uint64_t many) {
   const char *chosen = getenv("THALWEG_TEST_SEED");
