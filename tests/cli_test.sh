@@ -154,7 +154,7 @@ expect 2 info more; says 'no arguments'
 expect 2 explain; says 'needs a file'
 expect 2 explain pair.tw kernels.tw; says 'one file'
 expect 2 explain --json --dot pair.tw; says 'cannot be combined'
-expect 2 explain --svg pair.tw; says 'no option --svg'
+expect 2 explain --png pair.tw; says 'no option --png'
 expect 2 explain pair.tw --program; says "program's name"
 
 command='explain pair.tw >/dev/full'

@@ -60,7 +60,7 @@ static void an_empty_window_gives_empty_lists(void **state) {
   assert_string_equal(json,
                       "{\n  'tasks': [],\n  'edges': [],\n  'plan': {\n    'tasks': [],\n    'notes': []\n  }\n}\n");
   tw_text_free(json);
-  assert_error(tw_explain(rig.context, (tw_format)3, &json), TW_ERROR_ARGUMENT, "TW_FORMAT_JSON");
+  assert_error(tw_explain(rig.context, (tw_format)99, &json), TW_ERROR_ARGUMENT, "TW_FORMAT_JSON");
   rig_close(rig);
 }
 
@@ -70,7 +70,7 @@ static void names_are_escaped(void **state) {
   assert_ok(tw_field_create(rig.context, "a\"\\\n\xc3\xa9\xff", TW_F32, 1, (int64_t[]){8}, &field));
   launch(rig, "clear", ARGS(tw_arg_field(field)));
   char *json = explained(rig, NULL);
-  assert_contains(json, "'outputs': ['a\\'\\\\\\u000a\xc3\xa9\\ufffd.value']");
+  assert_contains(json, "'outputs': ['a\\'\\\\\\u000a\xc3\xa9\xef\xbf\xbd.value']");
   tw_text_free(json);
   rig_close(rig);
 }

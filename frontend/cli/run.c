@@ -107,7 +107,7 @@ static int serve(const request *request, tw_context *context, tw_module *module)
   if (status == TW_OK) status = tw_kernel_describe(program, &info);
   if (status != TW_OK) return exit_status_of(status);
   tw_arg *args = calloc((size_t)info.parameter_count + 1, sizeof *args);
-  char *result = calloc((size_t)info.result_components + 1, sizeof(double));
+  void *result = calloc((size_t)info.result_components + 1, sizeof(double));
   int outcome =
       args && result ? read_arguments(name, &info, request->arguments, args) : complain(EXIT_FAILURE, "out of memory");
   if (args && result && outcome == EXIT_SUCCESS) outcome = launch_and_wait(context, program, &info, args, result);

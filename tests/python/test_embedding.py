@@ -138,7 +138,7 @@ def test_regions_are_read_and_written(mode):
     for key, words in ((np.s_[:5], "0..5 is out of range"), (np.s_[::2], "no step"), (np.s_[0, 0, 0], "2 axes")):
         with pytest.raises(ti.TaichiIndexError, match=words):
             m.read_region(key)
-    with pytest.raises(ti.TaichiTypeError, match="comes from ti.reads"):
+    with pytest.raises(ti.TaichiTypeError, match="regions from ti.reads"):
         ti.host_task(print, m)
 
 

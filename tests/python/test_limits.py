@@ -110,8 +110,10 @@ def test_calls_and_endless_loops_count_as_rounds(reference, monkeypatch):
         count_leaves(6)
         count_leaves(0)
 
+    with pytest.raises(ti.TaichiCompilationError, match="more than 127 unrolled rounds"):
+        two_kernels()
     assert count_leaves(6) == 64
-    for refused in (lambda: count_leaves(40), endless, two_kernels):
+    for refused in (lambda: count_leaves(40), endless):
         with pytest.raises(ti.TaichiCompilationError, match="more than 127 unrolled rounds"):
             refused()
 

@@ -13,7 +13,8 @@
 #include <sys/wait.h>
 
 /* NOLINTBEGIN(bugprone-reserved-identifier, cert-dcl37-c, cert-dcl51-cpp, bugprone-macro-parentheses) */
-#define WRAP(name) __typeof__(name) __real_##name, __wrap_##name
+/* Not hidden, as the linker takes a sanitizer's own calls for uses of these. */
+#define WRAP(name) __attribute__((visibility("default"))) __typeof__(name) __real_##name, __wrap_##name
 WRAP(malloc);
 WRAP(calloc);
 WRAP(realloc);
@@ -52,7 +53,8 @@ static int count_files(void) {
 void begin_shortage(resource resource, int nth, bool lasts) {
   pthread_mutex_lock(&system_.lock);
   system_.resource = resource;
-  system_.requests = system_.held_count = system_.threads = 0;
+  system_.requests = system_.held_count = 0;
+  system_.threads = 0;
   system_.mapped_bytes = 0;
   system_.nth = nth;
   system_.lasts = lasts;
