@@ -201,7 +201,7 @@ ARENA_TEST(edges_equal_those_of_isl) {
   }
   isl_union_map_free(order);
   isl_ctx_free(isl);
-  for (edge_kind kind = 0; kind < EDGE_KINDS; kind++) assert_true(seen[kind] > 1000);
+  for (edge_kind kind = 0; kind < EDGE_KINDS; kind++) assert_true(seen[kind] > 1000 / sampling_stride());
 }
 
 /* ---- Every conflict is ordered ---- */
