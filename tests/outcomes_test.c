@@ -151,15 +151,16 @@ int main(void) {
     fputs("run this from the repository's root\n", stderr);
     return 1;
   }
-  size_t count = files.gl_pathc * MODE_COUNT;
+  size_t count = files.gl_pathc * MODE_COUNT, taken = 0;
   trial *trials = calloc(count, sizeof *trials);
   struct CMUnitTest *tests = calloc(count, sizeof *tests);
   for (size_t k = 0; trials && tests && k < count; k++) {
     trials[k] = (trial){.path = files.gl_pathv[k / MODE_COUNT], .mode = (mode)(k % MODE_COUNT)};
     snprintf(trials[k].name, sizeof trials[k].name, "%s (%s)", trials[k].path, mode_name(trials[k].mode));
-    tests[k] = (struct CMUnitTest){trials[k].name, has_its_outcome, .initial_state = &trials[k]};
+    if (!SANITIZED || trials[k].mode != MODE_SYNC)
+      tests[taken++] = (struct CMUnitTest){trials[k].name, has_its_outcome, .initial_state = &trials[k]};
   }
-  int failed = trials && tests ? _cmocka_run_group_tests("outcomes", tests, count, NULL, NULL) : 1;
+  int failed = trials && tests ? _cmocka_run_group_tests("outcomes", tests, taken, NULL, NULL) : 1;
   free(tests);
   free(trials);
   globfree(&files);

@@ -275,7 +275,7 @@ ARENA_TEST(every_mode_agrees_with_the_reference) {
   print_message("%d programs, in %d async runs that compiled %" PRIu64 " tasks\n", tally.programs, tally.runs,
                 tally.fired.compiles);
   for (int k = 0; k < COUNT_OF(counts); k++) print_message("%10" PRIu64 " %s\n", counts[k].count, counts[k].what);
-  uint64_t enough = tests_device() ? USUAL_MODULES / 2 : USUAL_MODULES;
+  uint64_t enough = tests_device() ? USUAL_MODULES / sampling_stride() : USUAL_MODULES;
   for (int k = 0; k < COUNT_OF(counts); k++)
     if (!counts[k].count && seeds.end - seeds.first >= enough && !(counts[k].is_of_the_cpu && tests_device()))
       FAIL("there were no %s", counts[k].what);

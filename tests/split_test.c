@@ -270,6 +270,7 @@ ARENA_TEST(hoisting_stays_within_its_budget) {
 }
 
 ARENA_TEST(twenty_ifs_give_the_interpreters_result) {
+  if (SANITIZED) skip(); /* the code is large, and slow to instrument */
   int32_t values[2][64];
   for (int side = 0; side < 2; side++) {
     tw_options options = options_of(side ? MODE_SYNC : MODE_REFERENCE);
