@@ -22,6 +22,7 @@ $(BUILD)/tests/%_test: $(BUILD)/objects/tests/%_test.o $(SUPPORT) $(INTERNAL) $(
 $(BUILD)/tests/block_programs_test: $(BLOCK_PROGRAMS)
 $(BUILD)/tests/shortage_test: $(call objects_of,tests/shortage/system.c)
 $(BUILD)/tests/shortage_test: WRAPPED = $(shell sed -n 's/^WRAP(\(.*\));/\1/p' tests/shortage/system.c)
+$(BUILD)/tests/compiler_test: WRAPPED = toolchain_target
 $(BUILD)/tests/vulkan/calls_test: WRAPPED = dlsym
 
 # The simulated CUDA driver, and what keeps the sources that NVRTC is given. The second leaves all else to NVRTC.

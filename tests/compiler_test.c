@@ -20,7 +20,7 @@
 
 #include <cmocka.h>
 
-enum { MOST_PIECES = 120, DAY_SECONDS = 86400 };
+enum { MOST_PIECES = 120, DAY_SECONDS = 86400, NOBODY = 65534 };
 
 static const char prelude[] = "enum { BASE = 1000 };\nfloat expf(float);\n";
 
@@ -244,6 +244,20 @@ static void the_key_covers_the_prelude_and_the_compiler(void **state) {
   assert_outcome(build(fixture, 0, 1), 1, 0, 0);
 }
 
+/* mk/test.mk has the linker wrap this, so that the processor can seem another. */
+static bool is_elsewhere;
+digest __real_toolchain_target(void), __wrap_toolchain_target(void);
+digest __wrap_toolchain_target(void) { return is_elsewhere ? digest_of("other", 5) : __real_toolchain_target(); }
+
+static void the_key_covers_the_processor(void **state) {
+  assert_false(digest_equal(toolchain_target(), (digest){0}));
+  assert_outcome(build(*state, 0, 1), 1, 0, 0);
+  is_elsewhere = true;
+  outcome elsewhere = build(*state, 0, 1);
+  is_elsewhere = false;
+  assert_outcome(elsewhere, 1, 0, 0);
+}
+
 static void clang_builds_pieces_too(void **state) {
   fixture *fixture = *state;
   toolchain clang;
@@ -289,6 +303,67 @@ static void a_damaged_entry_costs_a_recompile(void **state) {
     assert_outcome(build(*state, 0, 1), 0, 1, 0);
   }
   globfree(&entries);
+}
+
+static void an_entry_may_be_damaged_while_its_code_is_in_use(void **state) {
+  fixture *fixture = *state;
+  assert_outcome(build(fixture, 0, 1), 1, 0, 0);
+  piece held = fixture->pieces[0];
+  compiler *compiler = compiler_open(NULL, fixture->folder, prelude, 1);
+  compiler_build(compiler, (piece *[]){&held}, 1);
+  compiler_close(compiler);
+  assert_true(held.from_cache);
+  glob_t entries = find(fixture, "*/code/*.entry");
+  assert_int_equal(truncate(entries.gl_pathv[0], 0), 0);
+  globfree(&entries);
+  assert_int_equal(call(&held), 1001);
+  compiler_unload(held.library);
+}
+
+/* Returns the status of a process that has run `work`. */
+static int in_a_child(fixture *fixture, bool (*work)(struct fixture *fixture)) {
+  pid_t child = fork();
+  assert_true(child >= 0);
+  if (child == 0) _exit(!work(fixture));
+  int status = -1;
+  waitpid(child, &status, 0);
+  return status;
+}
+
+static int give_away(const char *path, const struct stat *status, int kind, struct FTW *place) {
+  (void)status, (void)kind, (void)place;
+  return chown(path, NOBODY, NOBODY);
+}
+
+/* Root may write anywhere, so it becomes another user. */
+static bool builds_beside_read_only_entries(fixture *fixture) {
+  if (geteuid() == 0 && (nftw(fixture->root, give_away, 8, FTW_PHYS) || setuid(NOBODY))) return false;
+  char work[PATH_MAX];
+  if (!path_join(work, fixture->folder, "thalweg.work") || rmdir(work) || chmod(fixture->folder, 0500)) return false;
+  outcome with_temporary = build(fixture, 0, 2);
+  setenv("TMPDIR", "/dev/null/none", 1);
+  outcome without = build(fixture, 0, 1);
+  return !chmod(fixture->folder, 0700) && with_temporary.cached == 1 && with_temporary.compiled == 1 && without.cached;
+}
+
+static void a_read_only_cache_is_still_read(void **state) {
+  assert_outcome(build(*state, 0, 1), 1, 0, 0);
+  assert_int_equal(in_a_child(*state, builds_beside_read_only_entries), 0);
+  assert_int_equal(count_files(*state, "*/code/*.entry"), 1);
+}
+
+static bool builds_the_first(fixture *fixture) { return build(fixture, 0, 1).compiled; }
+
+static void a_process_that_is_killed_as_it_builds_costs_a_recompile(void **state) {
+  char path[PATH_MAX];
+  install_script(*state, path, "#!/bin/sh\ncc \"$@\" && if mkdir \"$0.once\"; then kill -KILL $PPID; fi\n");
+  assert_int_equal(in_a_child(*state, builds_the_first), SIGKILL);
+  glob_t left = find(*state, "*/code/thalweg.work/*");
+  assert_int_equal(left.gl_pathc, 1);
+  set_age(left.gl_pathv[0], DAY_SECONDS);
+  globfree(&left);
+  assert_outcome(build(*state, 0, 1), 1, 0, 0);
+  assert_outcome(build(*state, 0, 1), 0, 1, 0);
 }
 
 static void the_folder_is_private_or_it_is_not_used(void **state) {
@@ -454,6 +529,10 @@ int main(void) {
       TEST(clang_builds_pieces_too),
       TEST(a_caller_may_ignore_and_block_signals),
       TEST(a_damaged_entry_costs_a_recompile),
+      TEST(an_entry_may_be_damaged_while_its_code_is_in_use),
+      TEST(a_read_only_cache_is_still_read),
+      TEST(a_process_that_is_killed_as_it_builds_costs_a_recompile),
+      TEST(the_key_covers_the_processor),
       TEST(the_folder_is_private_or_it_is_not_used),
       TEST(another_users_folder_is_not_used),
       TEST(either_folder_is_enough_to_compile),

@@ -15,6 +15,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #define SYMBOL_PREFIX "tw_piece_"
 
@@ -114,14 +115,35 @@ static bool load(piece *piece, digest key, const char *path) {
   return true;
 }
 
-static bool load_cached(const build *build, piece *piece) {
+static const char *temporary_folder(void) {
+  const char *named = getenv("TMPDIR");
+  return named && named[0] == '/' ? named : "/tmp";
+}
+
+/* The pieces of one unit share a copy, which is named after its bytes. */
+static bool copy_to_scratch(build *build, const void *library, size_t size, char path[PATH_MAX]) {
+  if (!build->scratch[0] && !cache_make_scratch(&build->compiler->cache, build->scratch) &&
+      !scratch_make(build->scratch, temporary_folder()))
+    build->scratch[0] = '\0';
+  char name[DIGEST_TEXT_SIZE];
+  digest_spell(digest_of(library, size), name);
+  if (!build->scratch[0] || !path_join(path, build->scratch, name)) return false;
+  if (access(path, F_OK) == 0 || file_write(path, library, size)) return true;
+  unlink(path);
+  return false;
+}
+
+/* A library stays mapped from its file, so a later change to that would crash the process. The entry itself is
+ * therefore loaded only where no copy can be written. */
+static bool load_cached(build *build, piece *piece) {
   digest key = key_of(build, piece);
   size_t size;
   void *checked = cache_load(&build->compiler->cache, key, &size);
   if (!checked) return false;
-  free(checked);
   char path[PATH_MAX];
-  piece->from_cache = cache_entry_path(&build->compiler->cache, key, path) && load(piece, key, path);
+  bool has_path = copy_to_scratch(build, checked, size, path) || cache_entry_path(&build->compiler->cache, key, path);
+  free(checked);
+  piece->from_cache = has_path && load(piece, key, path);
   piece->message[0] = '\0';
   return piece->from_cache;
 }
@@ -322,13 +344,13 @@ void compiler_build(compiler *compiler, piece *const *pieces, int count) {
     else if (!load_cached(&build, piece))
       all_cached = false;
   }
+  if (build.scratch[0]) scratch_remove(build.scratch);
   if (!found || all_cached) return;
 
   /* In the cache, the files of a process that is killed are cleared later. But its disk may be full, read-only or
    * mounted noexec, and the compiler's status cannot tell that from bad code: what fails there gets a second try. */
   if (cache_make_scratch(&compiler->cache, build.scratch) && compile_in_scratch(&build)) return;
-  const char *temporary = getenv("TMPDIR");
-  if (!temporary || temporary[0] != '/') temporary = "/tmp";
+  const char *temporary = temporary_folder();
   if (scratch_make(build.scratch, temporary))
     compile_in_scratch(&build);
   else
