@@ -245,6 +245,35 @@ def test_a_kernel_sees_the_same_python_values_in_a_program(start, first):
     assert x[None] == {"host": 20, "program": 11}[first]
 
 
+@pytest.mark.parametrize("fault", ["freed field", "shared array"])
+def test_a_refused_kernel_is_translated_again(start, fault):
+    start()
+    x, size = ti.field(int, 8), 1 << 20
+    if fault == "freed field":
+        x[0], size = 0, 8
+        start()
+
+    @ti.kernel
+    def mirror():
+        ti.loop_config(block_dim=8)
+        for i in range(8):
+            tile = ti.simt.block.SharedArray((size,), int)
+            tile[i] = i
+            ti.simt.block.sync()
+            x[i] = tile[7 - i]
+
+    @ti.program
+    def run():
+        mirror()
+
+    for launch in (run, mirror):
+        with pytest.raises(Exception, match="freed" if size == 8 else "bytes"):
+            launch()
+    x, size = ti.field(int, 8), 8
+    run()
+    assert x[0] == 7
+
+
 def test_mistakes_are_named(start):
     start()
     x = ti.field(int, 4)

@@ -168,6 +168,9 @@ static PyObject *binding_new(PyTypeObject *type, PyObject *args, PyObject *Py_UN
   if (!self->recipe) PyErr_NoMemory();
   while (self->recipe && !PyErr_Occurred() && self->count < PyList_Size(recipe))
     if (read_ingredient(PyList_GetItem(recipe, self->count), &self->recipe[self->count])) self->count++;
+  /* A field that is gone is refused now, so that the caller keeps no translation that names it. */
+  for (Py_ssize_t k = 0; k < self->count && !PyErr_Occurred(); k++)
+    if (self->recipe[k].field) field_of(loaded->owner, self->recipe[k].field);
   if (!PyErr_Occurred()) return (PyObject *)self;
   Py_DECREF(self);
   return NULL;

@@ -34,8 +34,8 @@ class _Specialisation:
     """It has fields by their handles alone, so that a template can die, which drops it."""
 
     translation: Translation
+    binding: _core.Binding
     watchers: list[Any]  # of the templates that it is keyed on by identity
-    binding: _core.Binding | None = None  # once the host has launched it
 
 
 def template_key(value: Any, objects: list[Any]) -> Any:
@@ -142,15 +142,16 @@ class Kernel(_core.Launcher, Definition):
             translation = self._translate(specifics, writer)
             for each in translation.parameters:
                 each.source = getattr(each.source, "_handle", each.source)
+            binding = self._binding(translation)
             runtime.running().kernels.add(self)
-            self._specialisations[key] = _Specialisation(translation, [self._watch(each, key) for each in objects])
+            watchers = [self._watch(each, key) for each in objects]
+            self._specialisations[key] = _Specialisation(translation, binding, watchers)
         return self._specialisations[key]
 
-    def _binding(self, key: Hashable, translation: Translation) -> _core.Binding:
+    def _binding(self, translation: Translation) -> _core.Binding:
         try:
             loaded = self._load(translation)
         except TaichiCompilationError as error:
-            self._forget(key)
             raise self._refusal(str(error)) from None
         recipe = [
             (each.code, each.source) if isinstance(each.source, int) else each.source for each in translation.parameters
@@ -209,7 +210,6 @@ class Kernel(_core.Launcher, Definition):
                 tests += "-"
         key = tuple(keys)
         found = self._specialise(key, specifics, objects)
-        found.binding = found.binding or self._binding(key, found.translation)
         if is_plain and "-" not in tests:
             self._add_shortcut(tests, args, found.binding)
         if not loans:
