@@ -70,9 +70,8 @@ static void merge(mark *earlier, const mark *own) {
 
 static void report_race(race_finder *self, const site *probe, const ir_word *values, const site *other,
                         probe_kind others_kind) {
-  static const char *const verbs[] = {"reads", "writes", "updates"};
   char format[MESSAGE_SIZE];
-  snprintf(format, sizeof format, "%s, and another %s it", probe->format + PROBE_WORDS, verbs[others_kind]);
+  snprintf(format, sizeof format, "%s, and another %s it", probe->format + PROBE_WORDS, probe_verb(others_kind));
   site race = {TW_ERROR_RACE,
                probe->position,
                format,

@@ -74,7 +74,6 @@ static void add_holes(text *format, int count, const char *opener, const char *c
 }
 
 static const char *format_of(const prober *self, const ir_inst *access) {
-  static const char *const verbs[] = {"reads", "writes", "updates"};
   const ir_builder *builder = &self->copier.builder;
   const ir_param *field = ir_is_field_access(access) ? &builder->function->params.items[access->param] : NULL;
   int axes = self->loop->arg_count / 2;
@@ -84,7 +83,7 @@ static const char *format_of(const prober *self, const ir_inst *access) {
   add_holes(&format, ir_index_count(access), "[", "]");
   if (field && field->components > 1) text_printf(&format, "[%d]", access->part);
   add_holes(&format, axes, axes > 1 ? ": iteration (" : ": iteration ", axes > 1 ? ")" : "");
-  text_printf(&format, " %s it here", verbs[kind_of(access)]);
+  text_printf(&format, " %s it here", probe_verb(kind_of(access)));
   return format.data;
 }
 

@@ -19,6 +19,10 @@ enum {
 
 typedef enum probe_kind { PROBE_READ, PROBE_WRITE, PROBE_UPDATE, PROBE_KINDS, PROBE_MISS = PROBE_KINDS } probe_kind;
 
+static inline const char *probe_verb(probe_kind kind) {
+  return kind == PROBE_READ ? "reads" : kind == PROBE_WRITE ? "writes" : "updates";
+}
+
 /* Gives a copy of an offloaded task with probes, or the task itself if it needs none. */
 const ir_function *add_probes(arena *arena, struct arena *scratch, const ir_function *task);
 

@@ -137,6 +137,27 @@ def test_the_profile_counts_tasks_by_their_kernels(start, capsys):
     assert ti.profiler.get_kernel_profiler_total_time() == pytest.approx(3 * (times[0].avg + times[1].avg) / 1000)
 
 
+def test_a_query_counts_a_kernel_in_each_of_its_forms(start):
+    start("async", kernel_profiler=True)
+    x, y = fields()
+
+    @ti.kernel
+    def length(out: ti.template()):
+        out[0] = out[1]
+
+    @ti.program
+    def run():
+        length(x), mirror(y, x), length(y)
+
+    for _ in range(3):
+        ramp(x), ti.sync()
+        work(x, y), ti.sync()
+    run()
+    times = ti.profiler.query_kernel_profiler_info("ramp")
+    assert times.counter == 6 and times.min <= times.avg <= times.max
+    assert ti.profiler.query_kernel_profiler_info("length").counter == 2
+
+
 def test_the_profile_must_be_asked_for(async_mode):
     with pytest.warns(UserWarning, match="kernel_profiler=True"):
         assert ti.profiler.get_kernel_profiler_total_time() == 0

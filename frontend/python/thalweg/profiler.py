@@ -53,12 +53,15 @@ def get_kernel_profiler_total_time() -> float:
 
 
 def query_kernel_profiler_info(name: str) -> KernelTimes:
-    """Adds up the tasks that hold the kernel. One that others were fused into counts whole, and as one run."""
-    names_it = re.compile(rf"(^| \+ ){re.escape(name)}( |$)")
+    """If the kernel ran in several forms, as when fused only at times, each run of a task that holds it counts."""
+    names_it = re.compile(rf"(^| \+ ){re.escape(name)}[₀-₉]*( |$)")
     rows = [row for row in _rows(_finished()) if names_it.search(row["task"])]
-    runs = max((row["runs"] for row in rows), default=0)
-    least, most, total = (sum(row[key] for row in rows) / 1e6 for key in ("min_ns", "max_ns", "total_ns"))
-    return KernelTimes(runs, least, most, total / max(runs, 1))
+    if not rows:
+        return KernelTimes(0, 0, 0, 0)
+    runs, least, most, total = ([row[key] for row in rows] for key in ("runs", "min_ns", "max_ns", "total_ns"))
+    if len({row["task"].split(" (")[0] for row in rows}) == 1:  # the rows are the parts of each launch
+        return KernelTimes(max(runs), sum(least) / 1e6, sum(most) / 1e6, sum(total) / max(runs) / 1e6)
+    return KernelTimes(sum(runs), min(least) / 1e6, max(most) / 1e6, sum(total) / sum(runs) / 1e6)
 
 
 def __getattr__(name: str) -> Any:

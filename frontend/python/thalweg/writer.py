@@ -18,6 +18,7 @@ _BUILTINS = re.compile(
     r"popcount|clz|pow|fma|min|max|sum|any|all|select|bitcast|begin|end|extent|is_active|length|append|rescale_index|"
     r"random|format|print|write"
 )
+_SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 _ESCAPES = {code: f"\\x{code:02x}" for code in range(32)} | {10: "\\n", 9: "\\t", 34: '\\"', 92: "\\\\"}
 
 MOST_EXPANSIONS = 100_000
@@ -47,8 +48,14 @@ class Names:
         return name
 
     def callable(self, hint: str) -> str:
-        """For what a program calls."""
-        return self.fresh(hint + "_" * bool(_BUILTINS.fullmatch(hint)))
+        """For what a program calls. Users see it, so a taken one gets a subscript, which no Python name can have."""
+        stem = name = hint[:48] if hint.isidentifier() else "task"
+        number = 1
+        while name in self._taken or _BUILTINS.fullmatch(name):
+            number += 1
+            name = stem + str(number).translate(_SUBSCRIPTS)
+        self._taken.add(name)
+        return name
 
     def copy(self) -> Names:
         other = Names()
