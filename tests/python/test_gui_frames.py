@@ -92,6 +92,8 @@ def test_an_endless_script_writes_its_frames_and_ends(tmp_path):
     assert "two words/frames/gui1-*.png" in done.stderr and "the program ends here" in done.stderr
     blues = {path.stem: Image.open(path).getpixel((0, 0))[2] for path in tmp_path.glob("two words/frames/*")}
     assert blues == {"gui0-000000": 255, "gui1-000000": 0, "gui1-000001": 1, "gui1-000002": 2}
+    cut_short = python("-m", "thalweg", script(tmp_path, text), env=environment(THALWEG_GUI_OUTPUT="more"), status=1)
+    assert "closed after frame 100" in cut_short.stderr
 
 
 def test_a_display_that_nobody_sees_is_no_display():

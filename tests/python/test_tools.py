@@ -83,6 +83,10 @@ def greys(*levels, size=(6, 4)):
     return [np.full(size, level, np.uint8) for level in levels]
 
 
+def test_a_number_in_a_videos_name_is_no_extension(tmp_path):
+    assert ti.tools.VideoManager(tmp_path, "run_0.5").get_output_filename(".gif") == str(tmp_path / "run_0.5.gif")
+
+
 def test_frames_become_a_gif(tmp_path):
     negative = types.SimpleNamespace(process=lambda image: 255 - image)
     video = ti.tools.VideoManager(tmp_path / "out", "film.avi", 12, 8, negative, framerate=10, automatic_build=False)

@@ -33,6 +33,10 @@ def switch(variable: str, default: bool) -> bool:
     return bool(_count(variable, bool(default)))
 
 
+def is_limit_asked_for() -> bool:
+    return bool(_count("THALWEG_GUI_FRAMES", 0))
+
+
 def tell(title: str, news: str) -> None:
     print(f"thalweg: GUI {title!r} {news}", file=sys.stderr)
 

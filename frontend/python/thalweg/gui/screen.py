@@ -93,7 +93,7 @@ class GUI(Drawing, Events):
             raise TaichiRuntimeError("the GUI cannot show a frame after its close()")
         if self._limit and self.frame >= self._limit + _GRACE:
             destination.tell(self.name, f"closed after frame {self._limit}, so the program ends here.")
-            raise SystemExit(0)
+            raise SystemExit(0 if destination.is_limit_asked_for() else 1)
         self._frames_since_stop = 0 if self.running else self._frames_since_stop + 1
         if self._frames_since_stop > _GRACE:
             raise TaichiRuntimeError("the window was closed; to end without this error, loop `while gui.running`")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -33,7 +34,7 @@ class VideoManager:
     ) -> None:
         self._size = None if width is height is None else arguments.size("width and height", (width, height))
         self._rate = arguments.positive("framerate", framerate)
-        self._stem = os.path.join(output_dir, os.path.splitext(video_filename or "video")[0])
+        self._stem = os.path.join(output_dir, re.sub(r"\.[A-Za-z]\w*$", "", video_filename or "video"))
         self._folder = os.path.join(output_dir, "frames")
         self._post_processor = post_processor
         self._is_automatic = automatic_build
