@@ -219,9 +219,8 @@ static bool tasks_conflict(const task *a, const task *b) {
 }
 
 /* Tasks that conflict have a path between them, and tasks that do not have no edge. */
-static void expect_conflicts_ordered(arena *arena, const task_list *list, uint64_t seed) {
+static void expect_ordered_by(arena *arena, const task_list *list, graph edges, uint64_t seed) {
   const task *tasks = list->tasks.items;
-  graph edges = graph_of(arena, list, true);
   bit_rows before = bit_rows_create(arena, list->tasks.count, list->tasks.count);
   EACH (edge, edges) {
     assert_true(edge->from < edge->to && (edge == edges.items || edge[-1].to <= edge->to));
@@ -233,6 +232,17 @@ static void expect_conflicts_ordered(arena *arena, const task_list *list, uint64
     for (int from = 0; from < to; from++)
       if (tasks_conflict(&tasks[from], &tasks[to]) && !bit_test(bit_row(before, to), from))
         FAIL("seed %" PRIu64 ": nothing orders tasks %d and %d", seed, from, to);
+}
+
+static void expect_conflicts_ordered(arena *arena, const task_list *list, uint64_t seed) {
+  expect_ordered_by(arena, list, graph_of(arena, list, true), seed);
+  expect_ordered_by(arena, list, order_of(arena, list), seed);
+}
+
+ARENA_TEST(a_stencils_edges_are_ordered_through_its_last_read) {
+  task_list list = spelled_list(arena, "R W[1,9] R W[1,9] R W[0,1]");
+  graph edges = order_of(arena, &list);
+  assert_string_equal(spell_edges(arena, &list, &edges), "RAW 1>2, RAW 3>4, WAW 1>3, WAR 0>1, WAR 2>3, WAR 4>5");
 }
 
 ARENA_TEST(groups_leave_every_other_conflict_ordered) {
@@ -266,6 +276,7 @@ int main(void) {
       cmocka_unit_test(reductions_with_one_operator_form_a_group),
       cmocka_unit_test(tasks_that_print_are_ordered),
       cmocka_unit_test(edges_equal_those_of_isl),
+      cmocka_unit_test(a_stencils_edges_are_ordered_through_its_last_read),
       cmocka_unit_test(groups_leave_every_other_conflict_ordered),
       cmocka_unit_test(sets_that_fragment_lose_no_order),
   };

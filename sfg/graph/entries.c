@@ -69,8 +69,8 @@ typedef struct removal {
 /* Returns whether anything is left of the entry. */
 static bool survives(entry *at, const removal *asked) {
   const entry *follower = asked->follower;
-  if (!at->box || !boxes_meet(at->box, asked->hole) || (follower && !boxes_meet(at->box, follower->box)))
-    return at->box;
+  if (!at->box || !boxes_meet(at->box, asked->hole)) return at->box;
+  if (follower && !(at->cutter && at->cutter == follower->task) && !boxes_meet(at->box, follower->box)) return true;
   if (at->bundle) {
     bool is_left = survives(&at->bundle->halves[0], asked);
     if (!survives(&at->bundle->halves[1], asked) && !is_left) at->box = NULL;
@@ -81,7 +81,7 @@ static bool survives(entry *at, const removal *asked) {
   return at->box;
 }
 
-void entries_erase(arena *arena, entry_set *set, const box *hole) {
+void entries_erase(arena *arena, entry_set *set, const box *hole, int task) {
   entry_set split = {0};
   int kept = 0;
   EACH (old, *set) {
@@ -92,7 +92,7 @@ void entries_erase(arena *arena, entry_set *set, const box *hole) {
     }
     box_set pieces = {0};
     box_subtract(arena, old->box, hole, &pieces);
-    EACH (piece, pieces) PUSH(arena, split, (entry){old->task, old->reduces, *piece});
+    EACH (piece, pieces) PUSH(arena, split, (entry){old->task, old->reduces, *piece, .cutter = task});
   }
   set->count = kept;
   EACH (piece, split) entries_add(arena, set, *piece);

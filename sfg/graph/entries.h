@@ -10,6 +10,7 @@ typedef struct entry {
   ir_op reduces; /* a grouped reduction's operator, or IR_CONST */
   const box *box;
   struct bundle *bundle;
+  int cutter; /* of a piece: the last task that cut the access, and so follows it; or else 0 */
 } entry;
 
 typedef VECTOR(entry) entry_set;
@@ -19,10 +20,11 @@ void entries_add(arena *arena, entry_set *set, entry added);
 /* Makes `found` the accesses that meet `wanted`, but for the reductions by `group`, which is IR_CONST for none. */
 void entries_meeting(arena *arena, const entry_set *set, const box *wanted, ir_op group, entry_set *found);
 
-/* Takes the cells of `hole` out of the accesses. In a large set, one that lies partly outside stays whole. */
-void entries_erase(arena *arena, entry_set *set, const box *hole);
+/* Takes out of the accesses the cells that `task` writes. In a large set, one that lies partly outside stays whole. */
+void entries_erase(arena *arena, entry_set *set, const box *hole, int task);
 
-/* Removes the accesses inside `hole` that have the operator `reduces`, and that `follower` meets and comes after. */
+/* Removes the accesses inside `hole` that have the operator `reduces`, and that `follower` comes after and meets or
+ * has cut. Otherwise the edges of a stencil's reads, which nothing overwrites, would pile up. */
 void entries_drop_followed(entry_set *set, const box *hole, ir_op reduces, const entry *follower);
 
 #endif

@@ -61,8 +61,8 @@ static void forget_implied(builder *self, history *past, const footprint *access
   bool reads = access->kind == ACCESS_READ;
   ir_op group = group_of(self, access);
   if (!reads && group == IR_CONST) {
-    entries_erase(self->arena, &past->writers, &access->box);
-    entries_erase(self->arena, &past->readers, &access->box);
+    entries_erase(self->arena, &past->writers, &access->box, self->task);
+    entries_erase(self->arena, &past->readers, &access->box, self->task);
     return;
   }
   const entry *between = reads ? &past->last_write : &past->last_read;
