@@ -24,7 +24,7 @@ static void matches_plain_c(void **state) {
   /* Instrumented code is slow to compile, so there the programs take a strategy each. */
   tw_barrier_strategy own = TW_BARRIERS_INTERCHANGE + ((const program *)*state - programs) % 3;
   for (tw_barrier_strategy each = first_strategy(); each <= TW_BARRIERS_IFHOIST; each++)
-    if (!SANITIZED || each == own) check_program(*state, each == TW_BARRIERS_IFSPLIT ? MODE_SYNC : MODE_ASYNC, each);
+    if (each == own || !SANITIZED) check_program(*state, each == TW_BARRIERS_IFSPLIT ? MODE_SYNC : MODE_ASYNC, each);
 }
 
 int main(void) {
