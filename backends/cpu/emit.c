@@ -99,7 +99,8 @@ static bool print_for_host(printer *printer, const ir_inst *inst) {
 static void print_function(emitter *self, const char *name, const ir_function *function, bool with_vectors) {
   printer *printer = &self->vector.printer;
   printer->function = function;
-  print_line(printer, "static void TW_PRIVATE(%s)(const u64 *args, const i64 *box, u64 *out, const task_host *host) {",
+  print_line(printer,
+             "static void TW_PRIVATE(%s)(const u64 *args, const i64 *restrict box, u64 *out, const task_host *host) {",
              name);
   if (printer->interface->scattered.count) print_line(printer, "const flag is_alone = host->is_alone;");
   if (with_vectors) print_vector_types(&self->vector);

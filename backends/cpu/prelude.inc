@@ -143,7 +143,9 @@ SCALAR_LIBRARY(pow, BOTH, "")
 #define SELECT(V, Bits, c, a, b) ((V)((CONVERT(Bits, c) & (Bits)(a)) | (~CONVERT(Bits, c) & (Bits)(b))))
 #define ADD_HALVES(sum, x) ({ \
     const union { f32v all; f32h halves[2]; } terms = {x}; \
-    sum += CONVERT(f64h, terms.halves[0]) + CONVERT(f64h, terms.halves[1]); })
+    sum += WIDEN(terms.halves[0]) + WIDEN(terms.halves[1]); })
+/* With an index that is not constant, the sum would live in memory all through the loop before. */
+#define SUM_HALVES(total, sum) _Pragma("GCC unroll 8") for (int lane = 0; lane < LANES / 2; lane++) total += sum[lane]
 #ifdef __clang__
 #define SHUFFLE(Bits, a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
 #else
@@ -217,6 +219,8 @@ SCALAR_LIBRARY(pow, BOTH, "")
 #define LOAD_MASKED_64 LOAD_LANES
 #define STORE_MASKED_32 STORE_LANES
 #define STORE_MASKED_64 STORE_LANES
+#define STORE_FIRST(width, V, at, x, count) STORE_LANES(V, at, x)
+#define WIDEN(x) CONVERT(f64h, x)
 #define LOAD_AROUND_32 LOAD_LANES
 #define LOAD_AROUND_64 LOAD_LANES
 #define GATHER(V, width, index_width, base, offsets) ({ V loaded = {0}; EACH_LANE if (mask[lane]) loaded[lane] = base[offsets[lane]]; loaded; })
@@ -245,6 +249,8 @@ SCALAR_LIBRARY(pow, BOTH, "")
 #define SIGN_i32 "s"
 #define SIGN_u32 "u"
 #define V_extreme(name, T, sign, a, b) ({ T##v found; __asm__("vp" #name SIGN_##T "d %2, %1, %0" : "=v"(found) : "v"(a), "v"(b)); found; })
+/* GCC 12 converts two lanes at a time. */
+#define WIDEN(x) __builtin_choose_expr(LANES < 8, CONVERT(f64h, x), ({ f64h wide; __asm__("vcvtps2pd %1, %0" : "=v"(wide) : "v"(x)); wide; }))
 #define V_floor(T, x) TO_WHOLE(T, 9, x)
 #define V_ceil(T, x) TO_WHOLE(T, 10, x)
 /* Adding the last number below a half, away from zero, and cutting off rounds every value rightly. */
@@ -264,6 +270,7 @@ SCALAR_LIBRARY(pow, BOTH, "")
     loaded; })
 #define STORE_MASKED(V, at, x, width) \
   __asm__("vmovdqu" #width " %1, %0%{%2%}" : "+m"(MEMORY(V, at)) : "v"(x), "Yk"(MASK_REGISTER(mask)))
+#define STORE_FIRST(width, V, at, x, count) STORE_MASKED(V, at, x, width)
 #define GATHER(V, width, index_width, base, offsets) ({ \
     V loaded = {0}; \
     u16 lanes = MASK_REGISTER(mask); \
@@ -284,6 +291,17 @@ SCALAR_LIBRARY(pow, BOTH, "")
     loaded; })
 #define STORE_MASKED(V, at, x, width) \
   __asm__(MOVE_##width " %1, %2, %0" : "+m"(MEMORY(V, at)) : "x"(x), "x"(CONVERT(i##width##v, mask)))
+/* For fewer lanes than all. A masked store takes some twenty cycles on Zen 3, and holds up a load that overlaps it. */
+#define STORE_FIRST(width, V, at, x, count) ({ \
+    typedef i64 pair __attribute__((vector_size(16))); \
+    const union { V all; pair pairs[sizeof(V) / 16]; } stored = {x}; \
+    const i32 bytes = (count) * (width / 8); \
+    char *to = (char *)(at); \
+    pair rest = stored.pairs[0]; \
+    if (sizeof(V) > 16 && bytes & 16) { STORE_PIECE(to, rest); rest = stored.pairs[sizeof(V) / 16 - 1]; } \
+    if (bytes & 8) { STORE_PIECE(to, rest[0]); rest = SHUFFLE(pair, rest, rest, 1, 1); } \
+    if (bytes & 4) STORE_PIECE(to, (i32)rest[0]); })
+#define STORE_PIECE(to, x) ({ const __auto_type piece = x; __builtin_memcpy(to, &piece, sizeof piece); to += sizeof piece; })
 #define GATHER(V, width, index_width, base, offsets) ({ \
     V loaded = {0}; \
     i##width##v lanes = CONVERT(i##width##v, mask); \

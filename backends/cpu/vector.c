@@ -64,7 +64,7 @@ static const char *library_call(const vector_printer *self, const ir_inst *inst,
   const char *type = c_type(inst->type), *given[2];
   for (int k = 0; k < 2; k++) {
     given[k] = operands[k % inst->arg_count];
-    if (!self->is_full)
+    if (!is_full(self))
       given[k] = choice(self, inst->type, "mask", given[k], FORMAT("SPLAT(%sv, (%s)0.5)", type, type));
   }
   return FORMAT("V_library(%s, %s, %s, %s, %s)", ir_ops[inst->op].name, type, inst->arg_count > 1 ? "BOTH" : "FIRST",
@@ -104,7 +104,7 @@ static void print_by_lane(vector_printer *self, const ir_inst *inst) {
     statement =
         FORMAT("%s[lane] = %s%s", name_of(self, inst), inst->type == IR_BOOL && !in_vectors ? "-" : "", statement);
   }
-  LINE("EACH_LANE %s%s;", self->is_full ? "" : "if (mask[lane]) ", statement);
+  LINE("EACH_LANE %s%s;", is_full(self) ? "" : "if (mask[lane]) ", statement);
 }
 
 static const char *lanes_of(const vector_printer *self, const ir_inst *accumulator) {
@@ -122,12 +122,12 @@ static void print_local_access(vector_printer *self, const ir_inst *access) {
   if (is_widening(access)) {
     const char *term = vector_of(self, access->args[0]->args[0]);
     LINE("ADD_HALVES(%s_halves, %s);", name_of(self, local),
-         self->is_full ? term : choice(self, IR_F32, "mask", term, "SPLAT(f32v, -0.0f)"));
+         is_full(self) ? term : choice(self, IR_F32, "mask", term, "SPLAT(f32v, -0.0f)"));
     return;
   }
   const char *value = vector_of(self, ir_written(access));
   if (access->op == IR_UPDATE) value = binary(self, access->combine, local->type, cell, value);
-  LINE("%s = %s;", cell, self->is_full ? value : choice(self, local->type, "mask", value, cell));
+  LINE("%s = %s;", cell, is_full(self) ? value : choice(self, local->type, "mask", value, cell));
 }
 
 void print_accumulator_access(vector_printer *self, const ir_inst *access, ir_op combine) {
@@ -135,7 +135,7 @@ void print_accumulator_access(vector_printer *self, const ir_inst *access, ir_op
   const char *name = name_of(self, local), *lanes = lanes_of(self, local), *type = vector_type(self, local->type);
   bool has_halves = combine == IR_ADD && local->type == IR_F64;
   if (access->op == IR_LOCAL && has_halves) LINE("f64h %s_halves = SPLAT(f64h, -0.0);", name);
-  if (access->op == IR_GET && has_halves) LINE("EACH_LANE if (lane < LANES / 2) %s += %s_halves[lane];", name, name);
+  if (access->op == IR_GET && has_halves) LINE("SUM_HALVES(%s, %s_halves);", name, name);
   if (access->op == IR_GET)
     LINE("EACH_LANE %s = %s;", name, c_binary(&self->printer, combine, local->type, name, FORMAT("%s[lane]", lanes)));
   print_plain(&self->printer, access);
@@ -163,12 +163,12 @@ static void print_arm(vector_printer *self, const ir_inst *branch, bool taken) {
     LINE("if (!LIKELY(!ANY_BUT(before%d, %s))) {", branch->id, name_of(self, branch->args[0]));
   else
     LINE("if (ANY(mask)) {");
-  self->is_full = false;
+  self->is_together = false;
   print_region(self, block, FORMAT("%s%d_%d", taken ? "taken" : "other", branch->id, self->printer.copy));
 }
 
 static void print_parting(vector_printer *self, const ir_inst *inst) {
-  bool was_full = self->is_full, escapes = self->shapes.by_id[inst->id].escapes;
+  bool was_together = self->is_together, escapes = self->shapes.by_id[inst->id].escapes;
   LINE("const i32v before%d = mask;", inst->id);
   if (inst->op == IR_IF) {
     print_arm(self, inst, true);
@@ -179,7 +179,7 @@ static void print_parting(vector_printer *self, const ir_inst *inst) {
     LINE("{");
     print_region(self, &inst->body, name_of(self, inst));
   }
-  self->is_full = was_full && !escapes;
+  self->is_together = was_together && !escapes;
   LINE(escapes ? "mask |= waiting%d;" : "mask = before%d;", inst->id);
   if (escapes) LINE("if (!ANY(mask)) goto %s;", self->skip);
 }
@@ -194,7 +194,7 @@ static bool print_in_lanes(printer *printer, const ir_inst *inst) {
   vector_printer *self = (vector_printer *)printer;
   if (!is_varying(&self->shapes, inst)) {
     /* A later trip may start with lanes gone. */
-    if (inst->op == IR_LOOP || inst->op == IR_FOR) self->is_full &= !self->shapes.by_id[inst->id].escapes;
+    if (inst->op == IR_LOOP || inst->op == IR_FOR) self->is_together &= !self->shapes.by_id[inst->id].escapes;
     return false;
   }
   if (ir_has(inst, IR_NESTS))
@@ -225,7 +225,8 @@ void print_vector_iteration(vector_printer *self, const ir_inst *sweep, const ch
   bool (*dialect)(printer *, const ir_inst *) = self->printer.dialect;
   self->printer.dialect = print_in_lanes;
   self->printer.copy = count != NULL;
-  self->is_full = !count;
+  self->count = count;
+  self->is_together = true;
   LINE("i32v mask = %s;", count ? FORMAT("lane_numbers < SPLAT(i32v, %s)", count) : "SPLAT(i32v, -1)");
   print_block(&self->printer, &sweep->other);
   self->printer.dialect = dialect;

@@ -8,9 +8,13 @@
 typedef struct vector_printer {
   printer printer;
   shapes shapes;
-  bool is_full;     /* every lane is surely active here */
-  const char *skip; /* the label at which lanes next wait, for code that is left with none */
+  const char *count; /* of the first lanes, where only those have iterations; or NULL */
+  bool is_together;  /* all lanes that have an iteration are surely active here */
+  const char *skip;  /* the label at which lanes next wait, for code that is left with none */
 } vector_printer;
+
+/* Whether every lane is surely active here. */
+static inline bool is_full(const vector_printer *self) { return self->is_together && !self->count; }
 
 /* Declares the vector types, at the start of a function. */
 void print_vector_types(vector_printer *self);

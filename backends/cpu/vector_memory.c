@@ -24,16 +24,19 @@ static const char *at_start(const vector_printer *self, const ir_inst *value, in
 
 /* As i32s wrap, a compiler would work out each address anew, and not see that it only moves on. */
 static const char *address_of(const vector_printer *self, const transfer *own, const ir_inst *offset) {
-  const char *first = self->is_full && offset->type == IR_I32 ? at_start(self, offset, 0) : NULL;
+  const char *first = is_full(self) && offset->type == IR_I32 ? at_start(self, offset, 0) : NULL;
   if (first) return FORMAT("%s + %s + %d * passed", own->base, first, (int)self->shapes.by_id[offset->id].stride);
   return FORMAT("%s + %s", own->base, c_name(&self->printer, offset));
 }
 
 static void print_run(vector_printer *self, const transfer *own) {
   const char *address = address_of(self, own, own->inst->args[0]);
-  const char *how = self->is_full ? "ALL" : FORMAT("MASKED_%d", own->width);
+  const char *how = is_full(self) ? "ALL" : FORMAT("MASKED_%d", own->width);
   if (own->inst->op == IR_LOAD)
     LINE("const %s %s = LOAD_%s(%s, %s);", own->vector, own->name, how, own->vector, address);
+  else if (self->count && self->is_together && own->width >= 32)
+    LINE("STORE_FIRST(%d, %s, %s, %s, %s);", own->width, own->vector, address, vector_of(self, ir_written(own->inst)),
+         self->count);
   else
     LINE("STORE_%s(%s, %s, %s);", how, own->vector, address, vector_of(self, ir_written(own->inst)));
 }
@@ -80,7 +83,7 @@ static void print_strided_load(vector_printer *self, const transfer *own, int64_
       text_printf(&picks, ", %d", at >= 0 && at < own->lanes ? own->lanes + (int)at : next ? lane : own->lanes);
     }
     LINE("%s = SHUFFLE(%s, %s, WITH_MASK(%s, LOAD_%s_%d(%s, %s + %d))%s);", own->name, own->bits, own->name,
-         piece_mask(self, stride, start, 0), self->is_full ? "AROUND" : "MASKED", own->width, own->vector, address,
+         piece_mask(self, stride, start, 0), is_full(self) ? "AROUND" : "MASKED", own->width, own->vector, address,
          (int)start, picks.data);
   }
 }
@@ -100,7 +103,7 @@ static void print_whole_cells(vector_printer *self, const transfer *own, const i
       piece = FORMAT("SHUFFLE(%s, %s, %s%s)", own->bits, piece, vector_of(self, ir_written(stores->items[k])),
                      lanes_in_piece(self, stores->count, start, k, own->lanes, k ? -1 : own->lanes));
     const char *address = FORMAT("%s + %d", address_of(self, own, stores->items[0]->args[0]), start);
-    if (self->is_full)
+    if (is_full(self))
       LINE("STORE_ALL(%s, %s, %s);", own->vector, address, piece);
     else
       LINE("const %s piece%d_%d = %s; WITH_MASK(%s, STORE_MASKED_%d(%s, %s, piece%d_%d));", own->vector, own->inst->id,
@@ -123,7 +126,7 @@ static void print_guess(vector_printer *self, const transfer *own, bool is_pair)
   const char *offsets = vector_of(self, own->inst->args[0]);
   if (is_pair)
     LINE("const %s %s = LOAD_LIKELY_PAIR(%s, %s, %s, %s, %s, %d);", own->vector, own->name, own->vector, own->bits,
-         own->inst->bits == IR_ORDERED ? "LOAD_ORDERED" : "*", own->base, offsets, self->is_full);
+         own->inst->bits == IR_ORDERED ? "LOAD_ORDERED" : "*", own->base, offsets, is_full(self));
   else if (own->inst->op == IR_LOAD)
     LINE("const %s %s = LOAD_LIKELY_RUNS(%s, %d, %s, %s);", own->vector, own->name, own->vector, own->width, own->base,
          offsets);
