@@ -46,6 +46,14 @@ static void count(tw_context *context, const batch *batch, int sign) {
 
 void batch_uncount(tw_context *context, const batch *batch) { count(context, batch, -1); }
 
+void batch_rewind(tw_context *context, batch *batch, uint64_t first_ticket) {
+  memset(batch->run.state, 0, batch->plan->state_size);
+  batch->first_ticket = first_ticket;
+  batch->has_run_again = true;
+  batch->next = NULL;
+  count(context, batch, 1);
+}
+
 static void batch_drop_plan(tw_context *context, batch *batch) {
   if (is_on_device(context)) context->backend->table->retire(context->backend, &batch->run);
   plan_drop(context->backend, batch->plan);
@@ -87,7 +95,7 @@ static tw_status create(tw_context *context, span span, uint64_t first_ticket, p
   /* A field begins with its buffer. */
   number_fields(context, span, (tw_field **)(void *)room);
   run run = {&plan->itinerary, copy.words, (buffer **)(void *)room, memset(room + buffer_bytes, 0, plan->state_size)};
-  *self = (batch){run, plan, copy, first_ticket, context->turns.runner};
+  *self = (batch){run, plan, copy, first_ticket, context->turns.runner, context->stamp};
   tw_status status =
       is_on_device(context) ? with_scratch(reserve, &(reservation){context->backend, &self->run}) : TW_OK;
   if (status != TW_OK) {

@@ -109,9 +109,19 @@ void copy_sized(void *target, const void *source, size_t most);
 tw_status settle_options(tw_options *options, const backend_table **table);
 tile_limits tile_limits_of(const tw_context *context);
 
-/* launch.c. The first queues a launch whose words are the window's next. The second queues a kernel of the library's
- * own, which is not counted. */
-void push_launch(tw_context *context, variant *variant, tw_field *future, bool is_counted);
+/* Counts a launch, and gives its words their seed. */
+static inline void count_launch(tw_context *context, const variant *variant, ir_word *words, bool is_counted) {
+  if (variant->kernel->seed_word >= 0)
+    words[variant->kernel->seed_word] = window_next_seed(&context->window);
+  else
+    context->window.draws += is_counted;
+  context->stats.launches += is_counted;
+  context->stats.tasks_offloaded += is_counted ? (uint64_t)variant->offloaded_count : 0;
+}
+
+/* launch.c. The first queues a launch whose words are the window's next; `step` is as a launch has it. The second
+ * queues a kernel of the library's own, which is not counted. */
+void push_launch(tw_context *context, variant *variant, tw_field *future, int step, bool is_counted);
 tw_status queue_own_kernel(tw_kernel *kernel, const tw_arg *args);
 
 /* waits.c. These fail only for want of memory, of patience or of a device, and leave faults to end_wait. */

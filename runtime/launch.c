@@ -69,18 +69,13 @@ static tw_status take_arguments(const tw_kernel *kernel, const tw_arg *args, ir_
 
 /* ---- Queueing ---- */
 
-void push_launch(tw_context *context, variant *variant, tw_field *future, bool is_counted) {
+void push_launch(tw_context *context, variant *variant, tw_field *future, int step, bool is_counted) {
   const tw_kernel *kernel = variant->kernel;
   ir_word *words = window_next_words(&context->window);
-  if (kernel->seed_word >= 0)
-    words[kernel->seed_word] = window_next_seed(&context->window);
-  else
-    context->window.draws += is_counted;
-  context->stats.launches += is_counted;
-  context->stats.tasks_offloaded += is_counted ? (uint64_t)variant->offloaded_count : 0;
+  count_launch(context, variant, words, is_counted);
   variant_observe(variant, words);
   future_use use = !future ? FUTURE_NONE : kernel->result_word >= 0 ? FUTURE_OF_RESULT : FUTURE_OF_END;
-  window_push(context, (launch){&kernel->form, variant, future, use});
+  window_push(context, (launch){&kernel->form, variant, future, use, step});
 }
 
 /* Leaves the words as the window's next. */
@@ -101,14 +96,14 @@ static tw_status queue_kernel(tw_kernel *kernel, const tw_arg *args, bool *print
   if (status != TW_OK) return status;
   *prints = variant->prints;
   if (*prints && !with_future) return queue_kernel(kernel, args, prints, true, future);
-  push_launch(kernel->module->context, variant, *future, true);
+  push_launch(kernel->module->context, variant, *future, 0, true);
   return TW_OK;
 }
 
 tw_status queue_own_kernel(tw_kernel *kernel, const tw_arg *args) {
   variant *variant;
   tw_status status = spell(kernel, args, &variant);
-  if (status == TW_OK) push_launch(kernel->module->context, variant, NULL, false);
+  if (status == TW_OK) push_launch(kernel->module->context, variant, NULL, 0, false);
   return status;
 }
 

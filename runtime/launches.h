@@ -12,6 +12,7 @@ typedef struct launch {
   struct variant *variant; /* NULL for a write from the host, or a copy */
   tw_field *future;
   future_use future_use;
+  int step;           /* 1 + the number of the program's step that made it, or 0 */
   uint64_t signature; /* launches that differ only in their scalars have the same one */
 } launch;
 

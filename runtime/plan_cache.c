@@ -75,6 +75,12 @@ static plan *take_out(tw_context *context, digest key) {
   return found;
 }
 
+static void put_first(plan_cache *cache, plan *used) {
+  used->last_seen = cache->flushes;
+  used->next = cache->plans;
+  cache->plans = used;
+}
+
 plan *plan_for(tw_context *context, span span, numbering fields, bool repeats) {
   plan_cache *cache = &context->plan_cache;
   if (!reserve_key(cache,
@@ -95,10 +101,20 @@ plan *plan_for(tw_context *context, span span, numbering fields, bool repeats) {
     found->key = key;
     cache->provisional_count += found->is_provisional;
   }
-  found->last_seen = cache->flushes;
-  found->next = cache->plans;
-  cache->plans = found;
+  put_first(cache, found);
   return found->is_broken ? NULL : found;
+}
+
+bool plan_recall(tw_context *context, plan *known) {
+  plan_cache *cache = &context->plan_cache;
+  plan **link = &cache->plans;
+  while (*link && *link != known) link = &(*link)->next;
+  if (!*link) return false;
+  *link = known->next;
+  cache->flushes++;
+  context->stats.plan_hits++;
+  put_first(cache, known);
+  return true;
 }
 
 void plan_cache_free(tw_context *context) {

@@ -15,6 +15,8 @@ typedef struct plan_cache {
 /* The span's plan, which the cache holds; or NULL, if its launches must run unoptimised. `repeats` says that the span
  * is one sequence several times over. */
 plan *plan_for(tw_context *context, span span, numbering fields, bool repeats);
+/* The same for a span whose plan is known, and is not provisional. Returns false if the cache has let that go. */
+bool plan_recall(tw_context *context, plan *known);
 
 void plan_cache_free(tw_context *context);
 

@@ -148,8 +148,13 @@ static tw_status tend(tw_context *context) {
   backend *backend = context->backend;
   if (context->holds.done && !context->turns.runner) holds_reap(context, false);
   for (batch *oldest; (oldest = first_own(context, queue->submitted.first)) && !oldest->watchers &&
-                      backend->table->is_reached(backend, (goal){&oldest->run});)
-    batch_discard(context, batches_remove(&queue->submitted, oldest));
+                      backend->table->is_reached(backend, (goal){&oldest->run});) {
+    batches_remove(&queue->submitted, oldest);
+    if (oldest->owner)
+      repeats_keep(&oldest->owner->repeats, context, oldest);
+    else
+      batch_discard(context, oldest);
+  }
   tw_status status = TW_OK;
   while (status == TW_OK && queue->is_stalled) status = get_past_stall(context);
   return status;

@@ -86,6 +86,10 @@ static tw_status find_hold(tw_context *context, span *part, hold **held) {
   return !holds->blockers.count || (*held = hold_allocate(holds, 0)) ? TW_OK : out_of_memory();
 }
 
+static void trace_flush(const tw_context *context, int64_t begin, int count) {
+  if (begin) trace_end(&context->timing, begin, "flush", "flush %d launch%s", count, count == 1 ? "" : "es");
+}
+
 /* Flushes up to `count` launches from `*rest` as one plan, and steps past them. */
 static tw_status flush_group(tw_context *context, span *rest, int count, bool repeats, bool then_waits) {
   window *self = &context->window;
@@ -114,7 +118,7 @@ static tw_status flush_group(tw_context *context, span *rest, int count, bool re
   } else {
     queue_add(context, batches, then_waits && !has_holds);
   }
-  if (begin) trace_end(&context->timing, begin, "flush", "flush %d launch%s", part.count, part.count == 1 ? "" : "es");
+  trace_flush(context, begin, part.count);
   return TW_OK;
 }
 
@@ -161,6 +165,14 @@ void window_flush_if_full(tw_context *context) {
 }
 
 tw_status window_flush(tw_context *context, bool then_waits) { return flush(context, true, then_waits); }
+
+void window_flush_as(tw_context *context, batch *finished, bool then_waits) {
+  int64_t begin = trace_begin(&context->timing);
+  batch_rewind(context, finished, context->window.flushed_ticket + 1);
+  context->window.flushed_ticket += (uint64_t)finished->span.count;
+  queue_add(context, (batch_list){finished, finished, 1}, then_waits);
+  trace_flush(context, begin, finished->span.count);
+}
 
 tw_status window_reserve(tw_context *context, int launches, int words) {
   window *self = &context->window;

@@ -3,7 +3,7 @@
 #ifndef RUNTIME_WINDOW_H
 #define RUNTIME_WINDOW_H
 
-#include "runtime/launches.h"
+#include "runtime/batch.h"
 
 typedef struct window {
   launch *launches;
@@ -32,6 +32,8 @@ void window_push(tw_context *context, launch launch);
 void window_flush_if_full(tw_context *context);
 /* With `then_waits`, queue_drain comes next. */
 tw_status window_flush(tw_context *context, bool then_waits);
+/* The same for launches that were made in a finished batch, in place of the window. The queue must have room. */
+void window_flush_as(tw_context *context, batch *finished, bool then_waits);
 
 /* Forgets its launches. */
 void window_drop(window *window);

@@ -52,10 +52,8 @@ static void bind_launch(arena *arena, bound_program *self, const agenda_step *st
 
 void spell_launch(const bound_program *self, int step, const ir_word *values, ir_word *words) {
   const bound_step *own = &self->steps[step];
-  const agenda_step *given = &self->program->agenda->steps.items[step];
   memcpy(words, own->words, (size_t)own->variant->kernel->form.word_count * sizeof *words);
-  for (int k = 0; k < given->operands.count; k++)
-    if (!given->operands.items[k].is_field) words[k] = values[given->operands.items[k].number];
+  spell_scalars(&self->program->agenda->steps.items[step], values, words);
 }
 
 static void bind_host_task(arena *arena, bound_program *self, const agenda_step *step, bound_step *own) {

@@ -46,8 +46,12 @@ static inline launch launch_of(const bound_step *own) {
   return (launch){&own->variant->kernel->form, own->variant, own->result, own->result ? FUTURE_OF_RESULT : FUTURE_NONE};
 }
 
-/* Fills the words of a launch. `values` are a walker's. */
+/* Fill the words of a launch: all of them, or only its scalars. `values` are a walker's. */
 void spell_launch(const bound_program *self, int step, const ir_word *values, ir_word *words);
+static inline void spell_scalars(const agenda_step *given, const ir_word *values, ir_word *words) {
+  for (int k = 0; k < given->operands.count; k++)
+    if (!given->operands.items[k].is_field) words[k] = values[given->operands.items[k].number];
+}
 
 /* Makes a refusal a failure of the arena's. */
 void require_ok(const arena *arena, tw_status status);

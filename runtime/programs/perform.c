@@ -25,23 +25,33 @@ static void note_launched(performance *self, const field_uses *uses) {
   self->has_launched |= uses->count > 0;
 }
 
-static tw_status flush(tw_context *context) { return context->window.count ? window_flush(context, false) : TW_OK; }
+static tw_status flush(performance *self, bool then_waits) {
+  tw_status status = repeats_flush(&self->runner.repeats, self->context, then_waits);
+  return status == TW_OK && self->context->window.count ? window_flush(self->context, then_waits) : status;
+}
 
-static tw_status drain(tw_context *context) {
-  tw_status flushed = window_flush(context, true), drained = queue_drain(context, false);
+static tw_status drain(performance *self) {
+  tw_status flushed = flush(self, true), drained = queue_drain(self->context, false);
   return flushed != TW_OK ? flushed : drained;
 }
 
-static tw_status launch_step(performance *self, int step) {
+static tw_status push_step(performance *self, int step) {
   tw_context *context = self->context;
   const bound_step *own = &self->bound.steps[step];
-  tw_status status = window_reserve(context, 1, own->variant->kernel->form.word_count);
+  tw_status status = repeats_give_up(&self->runner.repeats, context);
+  if (status == TW_OK) status = window_reserve(context, 1, own->variant->kernel->form.word_count);
   if (status != TW_OK) return status;
   spell_launch(&self->bound, step, self->walker.values, window_next_words(&context->window));
-  push_launch(context, own->variant, own->result, true);
+  push_launch(context, own->variant, own->result, step + 1, true);
   window_flush_if_full(context);
+  return !context->options.sync ? TW_OK : is_on_device(context) ? flush(self, false) : drain(self);
+}
+
+static tw_status launch_step(performance *self, int step) {
   note_launched(self, &self->bound.flow.steps[step].launched);
-  return !context->options.sync ? TW_OK : is_on_device(context) ? flush(context) : drain(context);
+  return repeats_follow(&self->runner.repeats, self->context, &self->bound, step, self->walker.values)
+             ? TW_OK
+             : push_step(self, step);
 }
 
 /* A pass may have left a launch that was to write the field only reading it. So unless others read it anyway, even a
@@ -61,7 +71,7 @@ static tw_status wait_for_all(performance *self) {
   self->has_launched = false;
   for (int k = 0; k < self->bound.used.count; k++) self->in_flight[k] = 0;
   self->context->stats.host_waits++;
-  return drain(self->context);
+  return drain(self);
 }
 
 /* The path that was taken may need none of a step's waits. */
@@ -75,7 +85,7 @@ static tw_status take_waits(performance *self, const step_traffic *traffic) {
     if (!has_begun) {
       has_begun = true;
       context->stats.host_waits++;
-      status = flush(context);
+      status = flush(self, false);
       if (status == TW_OK) status = queue_await(context, UINT64_MAX);
     }
     if (status == TW_OK) status = wait_for_field(self, *wait);
@@ -113,10 +123,11 @@ static bool run_host_task(performance *self, int number) {
   const agenda_step *step = &self->bound.program->agenda->steps.items[number];
   const step_traffic *traffic = &self->bound.flow.steps[number];
   const part *parts = self->bound.steps[number].parts;
+  if (traffic->launched.count && !check(self, repeats_give_up(&self->runner.repeats, self->context))) return false;
   for (int k = 0; k < step->operands.count; k++)
     if (!check(self, queue_input(&parts[k]))) return false;
   note_launched(self, &traffic->launched);
-  if (!check(self, take_waits(self, traffic)) || !check(self, flush(self->context))) return false;
+  if (!check(self, take_waits(self, traffic)) || !check(self, flush(self, false))) return false;
   call_function(self, step, parts);
   for (int k = 0; k < step->operands.count && self->status == TW_OK; k++) check(self, queue_output(&parts[k]));
   note_launched(self, &traffic->launched_after);
@@ -182,7 +193,7 @@ void perform_program(performance *self) {
   self->paced_at = clock_nanoseconds();
   if (may_go_round(walker) && walk(walker, self->bound.program->agenda) && walker->returned)
     store_result(self, walker->returned);
-  if (!check(self, drain(context))) queue_disown(context);
+  if (!check(self, drain(self))) queue_disown(context);
   self->bound.result->outcome = self->status;
   if (begin) trace_end(&context->timing, begin, "program", "%s", self->bound.program->name);
   turn_give(context);

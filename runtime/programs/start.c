@@ -72,6 +72,7 @@ static void prepare(arena *scratch, void *data) {
 }
 
 static void release(performance *self) {
+  repeats_free(&self->runner.repeats, self->context);
   window_free(&self->runner.window);
   EACH (field, self->held) field_release(*field);
   module_release(self->bound.program->module);

@@ -3,6 +3,7 @@
 #ifndef RUNTIME_PROGRAMS_TURNS_H
 #define RUNTIME_PROGRAMS_TURNS_H
 
+#include "runtime/programs/repeats.h"
 #include "runtime/window.h"
 
 #include <pthread.h>
@@ -11,6 +12,7 @@
 /* What a program's thread has in place of the host's. The two are exchanged for its turn. */
 typedef struct runner {
   window window;
+  repeats repeats;
   VECTOR(struct tree_lists {
     tw_field *tree;
     uint64_t valid_lists;
