@@ -9,7 +9,7 @@ enum { BATCHES_IN_FLIGHT = 32, BATCHES_OF_A_PROGRAM = 3 };
 
 void queue_init(queue *queue) {
   queue->lock = (pthread_mutex_t)PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
-  queue->changed = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
+  queue->changed = queue->bell = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
 }
 
 static const backend_task *first_unbuilt(plan *plan) {
@@ -70,7 +70,7 @@ static void *run_thread(void *data) {
     if (queue->pending.first && !queue->is_stalled)
       advance(context);
     else
-      pthread_cond_wait(&queue->changed, &queue->lock);
+      pthread_cond_wait(&queue->bell, &queue->lock);
   }
   queue_unlock(queue);
   return NULL;
@@ -87,6 +87,7 @@ int queue_start_thread(tw_context *context) {
 static void rouse(tw_context *context) {
   queue *queue = &context->queue;
   queue_start_thread(context);
+  pthread_cond_signal(&queue->bell);
   pthread_cond_broadcast(&queue->changed);
   while (!queue->has_thread && queue->pending.first && !queue->is_stalled) advance(context);
 }
@@ -273,6 +274,7 @@ void queue_close(tw_context *context) {
   queue *queue = &context->queue;
   queue_lock(queue);
   queue->is_closing = true;
+  pthread_cond_signal(&queue->bell);
   pthread_cond_broadcast(&queue->changed);
   queue_unlock(queue);
   crew_close(context);

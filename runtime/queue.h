@@ -13,6 +13,7 @@
 typedef struct queue {
   pthread_mutex_t lock;
   pthread_cond_t changed;
+  pthread_cond_t bell; /* for the thread, which most changes do not concern */
   batch_list pending, submitted;
   bool is_stalled; /* the first pending batch lacks code that failed to compile, or is unsound */
   bool is_closing, has_thread;
