@@ -42,6 +42,7 @@ static void generate(void *object, arena *scratch, const void *data) {
 #endif
   emitted code = emit_task(scratch, &lowered, self->store->vector_bytes);
   task->interface = lowered.interface;
+  task->word_count = lowered.interface.first_word[lowered.interface.param_count];
   task->cost = code.cost;
   task->lanes = code.lanes;
   task->digest = digest_of(code.source, strlen(code.source));

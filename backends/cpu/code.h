@@ -9,14 +9,15 @@
 
 typedef struct cpu_task {
   backend_task task;
-  arena arena;
-  task_interface interface;
-  cost cost;
+  task_entry entry;
+  int word_count; /* of its arguments */
   int lanes;
+  cost cost;
+  task_interface interface;
+  arena arena;
   char *source; /* until it is built */
   digest digest;
   struct loaded *loaded;
-  task_entry entry;
 } cpu_task;
 
 typedef struct code_store {

@@ -4,8 +4,9 @@
 #include "backends/cpu/compiler.h"
 #include "backends/cpu/vector.h"
 
-/* A row with this many vectors starts them at a multiple of the lanes, where most layouts are aligned. */
-enum { VECTORS_WORTH_ALIGNING = 16 };
+/* A row with this many vectors starts them at a multiple of the lanes, where most layouts are aligned. That costs
+ * less where a mask does the lanes before. */
+enum { VECTORS_WORTH_ALIGNING = 16, MASKED_VECTORS_WORTH_ALIGNING = 4 };
 /* A larger interior is not compiled a second time, under a mask, for the ends of its rows. */
 enum { MOST_COPIED = 400 };
 
@@ -38,7 +39,7 @@ static void print_masked_interior(emitter *self, const ir_inst *sweep) {
   int lanes = lanes_of(self, sweep);
   const char *index = c_name(printer, sweep);
   print_line(printer, "for (i32 count = stop - first >= %d ? -first & %d : 0; %s < stop; count = 0) {",
-             VECTORS_WORTH_ALIGNING * lanes / 4, lanes - 1, index);
+             MASKED_VECTORS_WORTH_ALIGNING * lanes, lanes - 1, index);
   print_line(printer, "if (!count) {");
   print_line(printer, "count = (stop - %s) & %d;", index, lanes - 1);
   print_interior(self, sweep, "stop - count");
@@ -49,15 +50,36 @@ static void print_masked_interior(emitter *self, const ir_inst *sweep) {
   print_line(printer, "}");
 }
 
+static void print_end(emitter *self, const ir_inst *sweep, int64_t count) {
+  printer *printer = &self->vector.printer;
+  if (!count) return;
+  print_line(printer, "{");
+  print_vector_iteration(&self->vector, sweep, arena_printf(printer->out->arena, "%d", (int)count));
+  print_line(printer, "%s += %d;", c_name(printer, sweep), (int)count);
+  print_line(printer, "}");
+}
+
+/* Where the bounds are constants, so are the masks. */
+static void print_fixed_sweep(emitter *self, const ir_inst *sweep) {
+  printer *printer = &self->vector.printer;
+  int64_t lanes = lanes_of(self, sweep), length = fixed_length(sweep);
+  bool aligns = self->has_masked_ends && length >= MASKED_VECTORS_WORTH_ALIGNING * lanes;
+  int64_t head = aligns ? -(int64_t)sweep->args[0]->bits & (lanes - 1) : 0, tail = (length - head) % lanes;
+  print_line(printer, "%s %s = %s;", c_type(sweep->args[0]->type), c_name(printer, sweep),
+             c_name(printer, sweep->args[0]));
+  print_end(self, sweep, head);
+  print_interior(self, sweep, arena_printf(printer->out->arena, "%s - %d", c_name(printer, sweep->args[1]), (int)tail));
+  print_end(self, sweep, tail);
+}
+
 /* The edge's code appears once, and serves both ends of the row and whatever is left over from vectors. */
 static void print_sweep(emitter *self, const ir_inst *sweep) {
   printer *printer = &self->vector.printer;
   int lanes = lanes_of(self, sweep);
   const char *type = c_type(sweep->args[0]->type), *index = c_name(printer, sweep);
   const char *end = c_name(printer, sweep->args[1]);
-  if (fixed_length(sweep) && fixed_length(sweep) % lanes == 0) {
-    print_line(printer, "%s %s = %s;", type, index, c_name(printer, sweep->args[0]));
-    print_interior(self, sweep, end);
+  if (fixed_length(sweep) > 0 && (fixed_length(sweep) % lanes == 0 || self->has_masked_ends)) {
+    print_fixed_sweep(self, sweep);
     return;
   }
   print_line(printer, "%s first = %s, stop = %s;", type, c_name(printer, sweep->args[2]),
@@ -131,7 +153,7 @@ static cost study_sweeps(emitter *self, arena *arena, const lowered_task *task, 
   EACH (inst, all)
     if ((*inst)->op == IR_SWEEP) PUSH(arena, sweeps, *inst);
   shapes *shapes = &self->vector.shapes;
-  *shapes = shapes_of(arena, &facts, &sweeps, vector_bytes);
+  *shapes = shapes_of(arena, &facts, &sweeps, vector_bytes, !task->interface.expects_whole_rows);
   cost last = {0};
   bool has_vectors = false;
   EACH (sweep, sweeps) {

@@ -13,11 +13,6 @@ static const double TINY = 4000, SHORTEST_CHUNK = 2000, LONG_CHUNK = 40000, MOME
 static const double UNKNOWN = 32000;
 enum { USUAL_CHUNKS = 64, MOST_CHUNKS = 4096 };
 
-int argument_words(const step *step) {
-  const cpu_task *task = (const cpu_task *)step->task;
-  return 1 + (task ? task->interface.first_word[task->interface.param_count] : 0);
-}
-
 int output_words(const step *step) {
   return step->chain ? slabs_output_words(step) : 1 + 2 * ((const cpu_task *)step->task)->interface.reductions.count;
 }
@@ -54,7 +49,8 @@ static void cut(execution *self, uint64_t wanted) {
   wanted += wanted % 2;
   for (int axis = 0; axis < axes; axis++) {
     uint64_t extent = extent_of(self, axis), size = divide_up(extent, wanted);
-    if (axis == axes - 1 && size < extent) size = divide_up(size, lanes) * lanes;
+    if (axis == axes - 1 && size < extent)
+      size = self->task->interface.expects_whole_rows ? extent : divide_up(size, lanes) * lanes;
     self->chunk_size[axis] = size;
     self->pieces[axis] = divide_up(extent, size);
     self->chunk_count *= (int)self->pieces[axis];

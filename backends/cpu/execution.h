@@ -30,7 +30,9 @@ typedef struct execution {
 } execution;
 
 /* At least 1, as they size arrays. */
-int argument_words(const step *step);
+static inline int argument_words(const step *step) {
+  return 1 + (step->task ? ((const cpu_task *)step->task)->word_count : 0);
+}
 int output_words(const step *step);
 
 /* Its predecessors must have finished. The run's temporaries are at the start of its state. */

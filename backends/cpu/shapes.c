@@ -151,7 +151,7 @@ static bool find_shapes(finder *self, const ir_inst *sweep, const ir_block *all)
   return !self->refused && local_vectors <= MAX_LOCAL_VECTORS;
 }
 
-shapes shapes_of(arena *arena, const facts *facts, const ir_block *sweeps, int vector_bytes) {
+shapes shapes_of(arena *arena, const facts *facts, const ir_block *sweeps, int vector_bytes, bool may_narrow) {
   const ir_function *function = facts->function;
   finder self = {NEW_ARRAY(arena, shape, function->id_count), .partings = NEW_ARRAY(arena, int, function->id_count)};
   shapes result = {1, self.shapes, vector_bytes};
@@ -162,7 +162,7 @@ shapes shapes_of(arena *arena, const facts *facts, const ir_block *sweeps, int v
     if (!find_shapes(&self, *sweep, &all)) continue;
     self.shapes[(*sweep)->id].kind = SHAPE_VARYING;
     widest = (int)max64(widest, widest_type(&result, uses, &all));
-    length = max64(length, usual_length(*sweep));
+    if (may_narrow) length = max64(length, usual_length(*sweep));
   }
   if (!widest) return result;
   result.lanes = vector_bytes / widest;

@@ -26,8 +26,8 @@ typedef struct shapes {
   int vector_bytes;
 } shapes;
 
-/* A vector of the widest varying type has `vector_bytes`, or fewer in a short sweep. */
-shapes shapes_of(arena *arena, const facts *facts, const ir_block *sweeps, int vector_bytes);
+/* A vector of the widest varying type has `vector_bytes`, or if it `may_narrow`, fewer in a short sweep. */
+shapes shapes_of(arena *arena, const facts *facts, const ir_block *sweeps, int vector_bytes, bool may_narrow);
 
 /* The length of a sweep that is all interior between constant bounds, as a tile's row is; or else 0. */
 static inline int64_t fixed_length(const ir_inst *sweep) {

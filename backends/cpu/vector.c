@@ -224,7 +224,7 @@ void print_vector_types(vector_printer *self) {
 void print_vector_iteration(vector_printer *self, const ir_inst *sweep, const char *count) {
   bool (*dialect)(printer *, const ir_inst *) = self->printer.dialect;
   self->printer.dialect = print_in_lanes;
-  self->printer.copy = count != NULL;
+  self->printer.copy = count ? ++self->masked_copies : 0;
   self->count = count;
   self->is_together = true;
   LINE("i32v mask = %s;", count ? FORMAT("lane_numbers < SPLAT(i32v, %s)", count) : "SPLAT(i32v, -1)");

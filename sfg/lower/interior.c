@@ -302,7 +302,7 @@ ir_inst *lower_in_interior(lowering *self, const ir_inst *inst) {
   return cast;
 }
 
-void narrow_to_interior(lowering *self, ir_inst **begin, ir_inst **end) {
+bool narrow_to_interior(lowering *self, ir_inst **begin, ir_inst **end) {
   ir_builder *builder = &self->copier.builder;
   bool *needed = NEW_ARRAY(builder->arena, bool, self->task->id_count);
   choose_checks(self, &self->loop->body, false, needed);
@@ -317,12 +317,15 @@ void narrow_to_interior(lowering *self, ir_inst **begin, ir_inst **end) {
 
   stretch inside = {ir_with_constant(builder, IR_MAX, ir_cast(builder, IR_I64, *begin), (ir_word)-MAX_INDEX),
                     ir_with_constant(builder, IR_MIN, ir_cast(builder, IR_I64, *end), (ir_word)MAX_INDEX)};
+  const stretch all = inside;
   EACH (inst, self->iteration) {
     if (needs_room(self, *inst)) confine_line(self, &inside, *inst);
     for (int position = 0; position < TW_MAX_AXES; position++)
       if (self->courses[(*inst)->id].unchecked >> position & 1) confine_index(self, &inside, *inst, position);
   }
+  bool has_edges = inside.begin != all.begin || inside.end != all.end;
   inside.begin = ir_binary(builder, IR_MIN, inside.begin, ir_cast(builder, IR_I64, *end));
   *begin = ir_cast(builder, type, inside.begin);
   *end = ir_cast(builder, type, ir_binary(builder, IR_MAX, inside.end, inside.begin));
+  return has_edges;
 }

@@ -83,13 +83,46 @@ ir_inst *emit_chunk_bound(lowering *self, int word, ir_type type) {
   return ir_cast(&self->copier.builder, type, bound);
 }
 
-static void fill_sweep(lowering *self, ir_inst *sweep, bool interior) {
+static void fill_row(lowering *self, ir_inst *row, bool interior) {
   ir_builder *builder = &self->copier.builder;
-  ir_enter(builder, interior ? &sweep->other : &sweep->body);
-  self->indices[self->axes - 1] = ir_index(builder, sweep, 0);
+  ir_enter(builder, interior ? &row->other : &row->body);
+  self->indices[self->axes - 1] = ir_index(builder, row, 0);
   self->in_interior = interior;
   ir_rewrite_block(&self->copier, &self->loop->body);
   self->in_interior = false;
+}
+
+static int64_t known_extent(const lowering *self, int axis) {
+  const ir_inst *begin = self->loop->args[2 * axis], *end = self->loop->args[2 * axis + 1];
+  bool is_known = begin->op == IR_CONST && end->op == IR_CONST && begin->type == IR_I32;
+  return is_known ? max64((int64_t)end->bits - (int64_t)begin->bits, 0) : 0;
+}
+
+/* Such rows are enough to share out as they are, and finding their ends at run time would be much of their cost. */
+static bool has_many_short_rows(const lowering *self) {
+  enum { FEWEST_ROWS = 32, SHORTEST = 16, LONGEST = 128 };
+  EACH (inst, self->iteration)
+    if ((*inst)->op == IR_FOR || (*inst)->op == IR_LOOP) return false;
+  double rows = 1;
+  for (int axis = 0; axis < self->axes - 1; axis++) rows *= (double)known_extent(self, axis);
+  int64_t length = known_extent(self, self->axes - 1);
+  return rows >= FEWEST_ROWS && length >= SHORTEST && length <= LONGEST;
+}
+
+/* Lowers the case of a box that has only a part of each row, and enters that of whole rows, with constant bounds. */
+static void expect_whole_rows(lowering *self, ir_inst *bounds[4]) {
+  ir_builder *builder = &self->copier.builder;
+  ir_inst *begin = ir_constant(builder, IR_I32, self->loop->args[2 * self->axes - 2]->bits);
+  ir_inst *end = ir_constant(builder, IR_I32, self->loop->args[2 * self->axes - 1]->bits);
+  ir_inst *starts = ir_binary(builder, IR_EQ, bounds[0], begin), *ends = ir_binary(builder, IR_EQ, bounds[1], end);
+  ir_inst *branch = ir_emit(builder, IR_IF, IR_VOID, 1, (ir_inst *[]){ir_binary(builder, IR_AND, starts, ends)});
+  ir_enter(builder, &branch->other);
+  fill_row(self, ir_emit(builder, IR_FOR, IR_VOID, 2, bounds), false);
+  ir_enter(builder, &branch->body);
+  builder->position = self->loop->position;
+  bounds[0] = bounds[2] = begin;
+  bounds[1] = bounds[3] = end;
+  self->interface->expects_whole_rows = true;
 }
 
 static void lower_dense_loop(lowering *self) {
@@ -107,11 +140,12 @@ static void lower_dense_loop(lowering *self) {
     ir_rewrite_block(&self->copier, &self->loop->body);
     return;
   }
-  narrow_to_interior(self, &bounds[2], &bounds[3]);
+  bool has_edges = narrow_to_interior(self, &bounds[2], &bounds[3]);
   builder->position = self->loop->position;
+  if (!has_edges && has_many_short_rows(self)) expect_whole_rows(self, bounds);
   ir_inst *sweep = ir_emit(builder, IR_SWEEP, IR_VOID, 4, bounds);
-  fill_sweep(self, sweep, false);
-  fill_sweep(self, sweep, true);
+  fill_row(self, sweep, false);
+  fill_row(self, sweep, true);
 }
 
 static void lower_loop(lowering *self) {

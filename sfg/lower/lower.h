@@ -46,6 +46,7 @@ typedef struct task_interface {
   bool prints;
   int64_t cells; /* iterations for each point of the box */
   bool is_in_blocks;
+  bool expects_whole_rows; /* a box that is cut on its last axis runs, but slowly */
   /* On a device: */
   int threads; /* that run together: each such run of the SWEEP's iterations is one block of a loop in blocks */
   int box_words;

@@ -78,8 +78,8 @@ void find_courses(lowering *self);
 /* What stands for an instruction in the interior, or NULL if it is lowered as anywhere. */
 ir_inst *lower_in_interior(lowering *self, const ir_inst *inst);
 /* Narrows a row's bounds, which are not empty, to where the clamps, wraps, guards and checks that it marks do nothing.
- */
-void narrow_to_interior(lowering *self, ir_inst **begin, ir_inst **end);
+ * Returns whether there are any. */
+bool narrow_to_interior(lowering *self, ir_inst **begin, ir_inst **end);
 
 /* reductions.c: before the loop, and after it. Between the two, `list` holds one atomic of each reduction. */
 void start_reductions(lowering *self, ir_block *list);
