@@ -63,11 +63,15 @@ static void print_end(emitter *self, const ir_inst *sweep, int64_t count) {
 static void print_fixed_sweep(emitter *self, const ir_inst *sweep) {
   printer *printer = &self->vector.printer;
   int64_t lanes = lanes_of(self, sweep), length = fixed_length(sweep);
-  bool aligns = self->has_masked_ends && length >= MASKED_VECTORS_WORTH_ALIGNING * lanes;
-  int64_t head = aligns ? -(int64_t)sweep->args[0]->bits & (lanes - 1) : 0, tail = (length - head) % lanes;
+  int64_t head = self->has_masked_ends ? -(int64_t)sweep->args[0]->bits & (lanes - 1) : 0;
+  bool adds_vector = head < ((length - 1) & (lanes - 1)) + 1;
+  if (head > length || (adds_vector && length < MASKED_VECTORS_WORTH_ALIGNING * lanes)) head = 0;
+  int64_t tail = (length - head) % lanes;
   print_line(printer, "%s %s = %s;", c_type(sweep->args[0]->type), c_name(printer, sweep),
              c_name(printer, sweep->args[0]));
+  self->vector.is_head = true;
   print_end(self, sweep, head);
+  self->vector.is_head = false;
   print_interior(self, sweep, arena_printf(printer->out->arena, "%s - %d", c_name(printer, sweep->args[1]), (int)tail));
   print_end(self, sweep, tail);
 }

@@ -220,6 +220,7 @@ SCALAR_LIBRARY(pow, BOTH, "")
 #define STORE_MASKED_32 STORE_LANES
 #define STORE_MASKED_64 STORE_LANES
 #define STORE_FIRST(width, V, at, x, count) STORE_LANES(V, at, x)
+#define STORE_HEAD STORE_FIRST
 #define WIDEN(x) CONVERT(f64h, x)
 #define LOAD_AROUND_32 LOAD_LANES
 #define LOAD_AROUND_64 LOAD_LANES
@@ -271,6 +272,12 @@ SCALAR_LIBRARY(pow, BOTH, "")
 #define STORE_MASKED(V, at, x, width) \
   __asm__("vmovdqu" #width " %1, %0%{%2%}" : "+m"(MEMORY(V, at)) : "v"(x), "Yk"(MASK_REGISTER(mask)))
 #define STORE_FIRST(width, V, at, x, count) STORE_MASKED(V, at, x, width)
+/* A masked store holds up a load of its idle lanes, so those lie before the row and not under its next vector. */
+#define STORE_HEAD(width, V, at, x, count) ({ \
+    const i32v mask = lane_numbers >= LANES - count; \
+    V turned; \
+    __asm__("valign" LETTER_##width " $" #count ", %1, %1, %0" : "=v"(turned) : "v"(x)); \
+    STORE_MASKED(V, at + (count - LANES), turned, width); })
 #define GATHER(V, width, index_width, base, offsets) ({ \
     V loaded = {0}; \
     u16 lanes = MASK_REGISTER(mask); \
@@ -301,6 +308,7 @@ SCALAR_LIBRARY(pow, BOTH, "")
     if (sizeof(V) > 16 && bytes & 16) { STORE_PIECE(to, rest); rest = stored.pairs[sizeof(V) / 16 - 1]; } \
     if (bytes & 8) { STORE_PIECE(to, rest[0]); rest = SHUFFLE(pair, rest, rest, 1, 1); } \
     if (bytes & 4) STORE_PIECE(to, (i32)rest[0]); })
+#define STORE_HEAD STORE_FIRST
 #define STORE_PIECE(to, x) ({ const __auto_type piece = x; __builtin_memcpy(to, &piece, sizeof piece); to += sizeof piece; })
 #define GATHER(V, width, index_width, base, offsets) ({ \
     V loaded = {0}; \

@@ -9,6 +9,7 @@ typedef struct vector_printer {
   printer printer;
   shapes shapes;
   const char *count; /* of the first lanes, where only those have iterations; or NULL */
+  bool is_head;      /* `count` is a literal, and more of the row follows */
   bool is_together;  /* all lanes that have an iteration are surely active here */
   const char *skip;  /* the label at which lanes next wait, for code that is left with none */
   int masked_copies; /* so far */

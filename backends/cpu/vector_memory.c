@@ -35,8 +35,8 @@ static void print_run(vector_printer *self, const transfer *own) {
   if (own->inst->op == IR_LOAD)
     LINE("const %s %s = LOAD_%s(%s, %s);", own->vector, own->name, how, own->vector, address);
   else if (self->count && self->is_together && own->width >= 32)
-    LINE("STORE_FIRST(%d, %s, %s, %s, %s);", own->width, own->vector, address, vector_of(self, ir_written(own->inst)),
-         self->count);
+    LINE("STORE_%s(%d, %s, %s, %s, %s);", self->is_head ? "HEAD" : "FIRST", own->width, own->vector, address,
+         vector_of(self, ir_written(own->inst)), self->count);
   else
     LINE("STORE_%s(%s, %s, %s);", how, own->vector, address, vector_of(self, ir_written(own->inst)));
 }
