@@ -236,6 +236,27 @@ static void a_sum_into_a_quotients_cell_is_not_tiled(void **state) {
   rig_close(rig);
 }
 
+/* Its code is made for whole rows. */
+static void a_loop_of_many_short_rows_runs_in_strips(void **state) {
+  (void)state;
+  tw_options options = options_of(MODE_ASYNC);
+  options.tile_bytes = 200;
+  options.disabled_passes = TW_PASS_FUSION;
+  rig rig = rig_open(options, "field a: i32[40, 30]\nfield total: i32\n"
+                              "program main() {\n"
+                              "  parallel i, j in a { a[i, j] += 2 }\n"
+                              "  parallel i, j in 1..40, 1..30 { total += a[i - 1, j - 1] }\n"
+                              "}");
+  char *explanation;
+  assert_ok(tw_module_explain(rig.module, "main", TW_FORMAT_TEXT, &explanation));
+  assert_contains(explanation, "in strips of");
+  tw_text_free(explanation);
+  launch(rig, "main", NULL, 0);
+  expect_values(field_named(rig, "a"), "2*1200");
+  expect_values(field_named(rig, "total"), "2262");
+  rig_close(rig);
+}
+
 /* ---- What the cost model decides ---- */
 
 static uint64_t tiled_with_loops(const char *shape, const char *loops, const char *index, int tile_bytes,
@@ -294,6 +315,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {cmocka_unit_test(tiled_chains_agree_with_the_interpreter),
                                      cmocka_unit_test(a_sweep_sees_the_small_sum_before_it),
                                      cmocka_unit_test(a_sum_into_a_quotients_cell_is_not_tiled),
+                                     cmocka_unit_test(a_loop_of_many_short_rows_runs_in_strips),
                                      cmocka_unit_test(only_what_pays_is_tiled),
                                      cmocka_unit_test(every_spelling_of_a_wall_is_tiled),
                                      cmocka_unit_test(rows_of_an_inner_loop_are_tiled)};

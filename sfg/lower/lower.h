@@ -3,6 +3,7 @@
  * In lowered IR an access has an element offset and no check; a fault or a print is a REPORT; only unsigned integers
  * are divided, and never by zero; shift counts are in range; and a float that is cast to an integer fits it. A
  * parallel loop is FORs around one SWEEP, over the box that CHUNK gives. An UPDATE adds to a reduction's accumulator.
+ * Where it `expects_whole_rows`, an IF chooses between a SWEEP with constant bounds and a FOR over part of a row.
  *
  * A task reads one block of argument words: a scalar's word or a field's base for each parameter, and after an
  * array's base its extents, and after a sparse field's its tree's.
