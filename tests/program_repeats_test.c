@@ -70,6 +70,7 @@ int main(void) {
       TRIP("a stretch outgrows the window", "for j in 0..(300 if k == 30 else 1) { mix(y, k) }; mix(x, k)"),
       TRIP("random numbers", "noise(x); mix(y, k); noise(y)"),
       TRIP("a host task comes between", "mix(x, k); if k % 8 > 5 { twist(x, k) }; from(y, x, 0)"),
-      TRIP("a sparse field grows", "if k % 10 == 9 { wake(k); if total(x) < 0 { break } }; mix(s, k); from(x, s, 0)")};
+      TRIP("a sparse field grows", "if k == 0 { wake(0); mix(s, 0); if total(s) < 0 { break } }\n"
+                                   "if k % 10 == 9 { wake(k); if total(x) < 0 { break } }; mix(s, k); from(x, s, 0)")};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
