@@ -11,6 +11,9 @@
 /* Large blocks start at different distances into their huge pages, so that a loop's streams fall in different cache
  * sets, and a load is not held up by a store to another block with the same low address bits. */
 enum { LINE = 64, HUGE_PAGE = 2 << 20, STAGGER = 4096 + 5 * LINE, STAGGERS = 32 };
+/* Blocks of some pages need the same, as malloc would put equal ones a line or two apart in their pages, which is the
+ * worst. Steps of a page's golden section keep any few in a row far apart. */
+enum { PAGE = 4096, LEAST_STAGGERED = 2 * PAGE, PAGE_STAGGER = 39 * LINE };
 
 static size_t round_up(size_t bytes, size_t unit) { return (bytes + unit - 1) / unit * unit; }
 
@@ -26,19 +29,27 @@ static void *map_large(host_memory *memory, size_t bytes) {
   return mapped + lead + offset;
 }
 
+static void *allocate_small(host_memory *memory, size_t bytes) {
+  bool is_staggered = bytes >= LEAST_STAGGERED;
+  size_t offset = is_staggered ? memory->staggered_blocks++ * PAGE_STAGGER % PAGE : 0;
+  size_t rounded = round_up(bytes ? bytes : 1, LINE);
+  void *start;
+  return posix_memalign(&start, is_staggered ? PAGE : LINE, offset + rounded)
+             ? NULL
+             : memset((char *)start + offset, 0, rounded);
+}
+
 void *host_allocate(host_memory *memory, int64_t bytes, char message[MESSAGE_SIZE]) {
   if (bytes > memory->limit - memory->used) {
     snprintf(message, MESSAGE_SIZE, "the machine has %lld MiB of memory, of which other fields take %lld MiB",
              (long long)(memory->limit >> 20), (long long)(memory->used >> 20));
     return NULL;
   }
-  size_t rounded = round_up((size_t)max64(bytes, 1), LINE);
-  void *base = bytes >= HUGE_PAGE ? map_large(memory, (size_t)bytes) : aligned_alloc(LINE, rounded);
+  void *base = bytes >= HUGE_PAGE ? map_large(memory, (size_t)bytes) : allocate_small(memory, (size_t)bytes);
   if (!base) {
     snprintf(message, MESSAGE_SIZE, "the system is out of memory");
     return NULL;
   }
-  if (bytes < HUGE_PAGE) memset(base, 0, rounded);
   memory->used += bytes;
   return base;
 }
@@ -47,7 +58,7 @@ void host_deallocate(host_memory *memory, void *base, int64_t bytes) {
   memory->used -= bytes;
   size_t offset = (uintptr_t)base % HUGE_PAGE;
   if (bytes < HUGE_PAGE)
-    free(base);
+    free((char *)base - (bytes >= LEAST_STAGGERED ? offset % PAGE : 0));
   else
     munmap((char *)base - offset, round_up(offset + (size_t)bytes, HUGE_PAGE));
 }

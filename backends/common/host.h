@@ -7,7 +7,7 @@
 /* Start with the limit alone. */
 typedef struct host_memory {
   int64_t limit, used;
-  unsigned large_blocks;
+  unsigned large_blocks, staggered_blocks;
 } host_memory;
 
 /* Zeroed, and aligned to a cache line. The system would promise more than it has and kill the process later, so what

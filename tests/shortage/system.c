@@ -19,6 +19,7 @@ WRAP(malloc);
 WRAP(calloc);
 WRAP(realloc);
 WRAP(aligned_alloc);
+WRAP(posix_memalign);
 WRAP(strdup);
 WRAP(free);
 WRAP(mmap);
@@ -109,6 +110,12 @@ char *__wrap_strdup(const char *string) { return is_refused(MEMORY) ? NULL : hol
 
 void *__wrap_aligned_alloc(size_t alignment, size_t size) {
   return is_refused(MEMORY) ? NULL : hold(__real_aligned_alloc(alignment, size));
+}
+
+int __wrap_posix_memalign(void **memory, size_t alignment, size_t size) {
+  int error = is_refused(MEMORY) ? ENOMEM : __real_posix_memalign(memory, alignment, size);
+  if (!error) hold(*memory);
+  return error;
 }
 
 void *__wrap_realloc(void *memory, size_t size) {
