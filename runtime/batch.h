@@ -13,8 +13,8 @@ typedef struct batch {
   uint64_t stamp;       /* the context's, when it was made */
   bool was_compiled;    /* the compile thread has tried its code */
   bool is_unsound;      /* it may count on a list that a launch which did not run was to build */
-  bool has_run_again;
-  int watchers; /* host tasks that wait for its run, which must stay meanwhile */
+  bool has_run_again;   /* so it is known that it may */
+  int watchers;         /* host tasks that wait for its run, which must stay meanwhile */
   struct batch *next;
 } batch;
 

@@ -136,6 +136,12 @@ SCALAR_LIBRARY(pow, BOTH, "")
   typedef f64 f64h __attribute__((vector_size(LANES * 4))); \
   const i32v lane_numbers = {__VA_ARGS__}
 #define EACH_LANE for (int lane = 0; lane < LANES; lane++)
+#if defined(__AVX2__) && !defined(__AVX512F__) && !defined(__clang__)
+/* GCC 12 may crash where it vectorises such a loop for AVX2. The empty assembly keeps it from trying. */
+#define EACH_ACTIVE_LANE EACH_LANE if (({ __asm__ volatile("" :); mask[lane]; }))
+#else
+#define EACH_ACTIVE_LANE EACH_LANE if (mask[lane])
+#endif
 #define CONVERT(V, x) __builtin_convertvector(x, V)
 /* Adding zero would lose the sign of -0.0. */
 #define SPLAT(V, x) ((x) - (V){0})
@@ -154,8 +160,8 @@ SCALAR_LIBRARY(pow, BOTH, "")
 #define WITH_MASK(m, action) ({ const i32v narrowed = m, mask = narrowed; action; })
 #define LOAD_ALL(V, at) ({ V loaded; __builtin_memcpy(&loaded, at, sizeof loaded); loaded; })
 #define STORE_ALL(V, at, x) ({ V stored = x; __builtin_memcpy(at, &stored, sizeof stored); })
-#define LOAD_LANES(V, at) ({ V loaded = {0}; EACH_LANE if (mask[lane]) loaded[lane] = (at)[lane]; loaded; })
-#define STORE_LANES(V, at, x) ({ V stored = x; EACH_LANE if (mask[lane]) (at)[lane] = stored[lane]; })
+#define LOAD_LANES(V, at) ({ V loaded = {0}; EACH_ACTIVE_LANE loaded[lane] = (at)[lane]; loaded; })
+#define STORE_LANES(V, at, x) ({ V stored = x; EACH_ACTIVE_LANE (at)[lane] = stored[lane]; })
 /* For lanes that lie in one of two runs. */
 #define LOAD_EITHER(V, Bits, load, c, a, b) ({ \
     const i32v active = mask; \
@@ -177,7 +183,7 @@ SCALAR_LIBRARY(pow, BOTH, "")
       const __typeof__(*base) late = is_full || ANY_BUT(mask, is_first) ? load(base + last_key) : 0; \
       result = SELECT(V, Bits, is_first, SPLAT(V, early), SPLAT(V, late)); \
     } else \
-      EACH_LANE if (mask[lane]) result[lane] = load(base + at[lane]); \
+      EACH_ACTIVE_LANE result[lane] = load(base + at[lane]); \
     result; })
 #define LOAD_LIKELY_RUNS(V, width, base, at) ({ \
     const i32v offsets = at, starts = offsets - lane_numbers; \
@@ -190,7 +196,7 @@ SCALAR_LIBRARY(pow, BOTH, "")
     AT_ENDS(starts); \
     if (!ANY_BUT(SPLAT(i32v, -1), mask & is_first)) STORE_ALL(V, base + first_key, values); \
     else if (is_at_ends) STORE_EITHER(V, STORE_MASKED_##width, is_first, base + first_key, base + last_key, values); \
-    else EACH_LANE if (mask[lane]) base[at[lane]] = values[lane]; })
+    else EACH_ACTIVE_LANE base[at[lane]] = values[lane]; })
 #define BY_LANE(name, T, x) ({ T##v all = x; EACH_LANE all[lane] = name##_##T(all[lane]); all; })
 #define BITS_f32 i32v
 #define BITS_f64 i64v
@@ -224,7 +230,7 @@ SCALAR_LIBRARY(pow, BOTH, "")
 #define WIDEN(x) CONVERT(f64h, x)
 #define LOAD_AROUND_32 LOAD_LANES
 #define LOAD_AROUND_64 LOAD_LANES
-#define GATHER(V, width, index_width, base, offsets) ({ V loaded = {0}; EACH_LANE if (mask[lane]) loaded[lane] = base[offsets[lane]]; loaded; })
+#define GATHER(V, width, index_width, base, offsets) ({ V loaded = {0}; EACH_ACTIVE_LANE loaded[lane] = base[offsets[lane]]; loaded; })
 #define V_sqrt(T, x) BY_LANE(sqrt, T, x)
 #define V_floor(T, x) BY_LANE(floor, T, x)
 #define V_ceil(T, x) BY_LANE(ceil, T, x)

@@ -104,7 +104,7 @@ static void print_by_lane(vector_printer *self, const ir_inst *inst) {
     statement =
         FORMAT("%s[lane] = %s%s", name_of(self, inst), inst->type == IR_BOOL && !in_vectors ? "-" : "", statement);
   }
-  LINE("EACH_LANE %s%s;", is_full(self) ? "" : "if (mask[lane]) ", statement);
+  LINE("%s %s;", is_full(self) ? "EACH_LANE" : "EACH_ACTIVE_LANE", statement);
 }
 
 static const char *lanes_of(const vector_printer *self, const ir_inst *accumulator) {

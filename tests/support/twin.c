@@ -33,7 +33,8 @@ static void hear_interpreter(void *user, const ir_inst *inst, const ir_word *val
                                                               : TW_ERROR_RANGE);
 }
 
-static offloaded_task only_task(twins *self, const ir_function *kernel) {
+/* Before a sparse loop come the tasks for its lists. */
+static offloaded_task loop_task(twins *self, const ir_function *kernel, bool runs) {
   field_binding *bindings = NEW_ARRAY(self->arena, field_binding, kernel->params.count);
   for (int k = 0; k < kernel->params.count; k++) {
     if (!kernel->params.items[k].is_field) continue;
@@ -41,8 +42,8 @@ static offloaded_task only_task(twins *self, const ir_function *kernel) {
     bindings[k] = (field_binding){COPY_ARRAY(self->arena, ir_layout, &known, 1), k};
   }
   offloaded all = offload(self->arena, self->arena, kernel, bindings);
-  if (all.tasks.count != 1) FAIL("%s has %d tasks", kernel->name, all.tasks.count);
-  return all.tasks.items[0];
+  if (runs && all.tasks.count != 1) FAIL("%s has %d tasks", kernel->name, all.tasks.count);
+  return all.tasks.items[all.tasks.count - 1];
 }
 
 /* Each field has memory of its own, so that AddressSanitizer sees its ends. */
@@ -121,7 +122,7 @@ void run_twins(arena *arena, const target *target, const char *source, filler *f
   code_store store = {.vector_bytes = target->vector_bytes};
   for (int k = 0; k < count; k++) {
     kernels[k] = ir_prepare(arena, module->kernels.items[k], IR_CONTRACT);
-    tasks[k] = only_task(&self, kernels[k]);
+    tasks[k] = loop_task(&self, kernels[k], target->runs);
     codes[k] = &code_prepare(&store, arena, tasks[k].function)->task;
   }
   build(arena, target, &store, codes, count);
