@@ -307,7 +307,7 @@ SCALAR_LIBRARY(pow, BOTH, "")
 /* For fewer lanes than all. A masked store takes some twenty cycles on Zen 3, and holds up a load that overlaps it. */
 #define STORE_FIRST(width, V, at, x, count) ({ \
     typedef i64 pair __attribute__((vector_size(16))); \
-    const union { V all; pair pairs[sizeof(V) / 16]; } stored = {x}; \
+    const union { V all; pair pairs[sizeof(V) / 16]; } stored = {OPAQUE(V, x)}; \
     const i32 bytes = (count) * (width / 8); \
     char *to = (char *)(at); \
     pair rest = stored.pairs[0]; \
@@ -315,6 +315,8 @@ SCALAR_LIBRARY(pow, BOTH, "")
     if (bytes & 8) { STORE_PIECE(to, rest[0]); rest = SHUFFLE(pair, rest, rest, 1, 1); } \
     if (bytes & 4) STORE_PIECE(to, (i32)rest[0]); })
 #define STORE_HEAD STORE_FIRST
+/* GCC 12 may move a part of a SPLAT that is read as another type to before its scalar is computed. */
+#define OPAQUE(V, x) ({ V opaque = x; __asm__("" : "+x"(opaque)); opaque; })
 #define STORE_PIECE(to, x) ({ const __auto_type piece = x; __builtin_memcpy(to, &piece, sizeof piece); to += sizeof piece; })
 #define GATHER(V, width, index_width, base, offsets) ({ \
     V loaded = {0}; \
