@@ -202,17 +202,28 @@ ARENA_TEST(tiled_chains_agree_with_the_interpreter) {
   assert_true(tiled > 50 * (seeds.end - seeds.first));
 }
 
-static void a_sweep_sees_the_small_sum_before_it(void **state) {
-  (void)state;
+static rig open_with_tiny_tiles(const char *source) {
   tw_options options = options_of(MODE_ASYNC);
   options.tile_bytes = 200;
   options.disabled_passes = TW_PASS_FUSION;
-  rig rig = rig_open(options, "field a: i32[200]\nfield b: i32[200]\n"
-                              "kernel main() {\n"
-                              "  parallel i in a { a[i] += 1 }\n"
-                              "  parallel n in 0..4 { a[100] += n }\n"
-                              "  parallel i in 1..200 { b[i] = a[i - 1] }\n"
-                              "}");
+  return rig_open(options, source);
+}
+
+static void expect_explained(rig rig, const char *note) {
+  char *explanation;
+  assert_ok(tw_module_explain(rig.module, "main", TW_FORMAT_TEXT, &explanation));
+  assert_contains(explanation, note);
+  tw_text_free(explanation);
+}
+
+static void a_sweep_sees_the_small_sum_before_it(void **state) {
+  (void)state;
+  rig rig = open_with_tiny_tiles("field a: i32[200]\nfield b: i32[200]\n"
+                                 "kernel main() {\n"
+                                 "  parallel i in a { a[i] += 1 }\n"
+                                 "  parallel n in 0..4 { a[100] += n }\n"
+                                 "  parallel i in 1..200 { b[i] = a[i - 1] }\n"
+                                 "}");
   launch(rig, "main", NULL, 0);
   expect_values(field_named(rig, "b"), "0 1*100 7 1*98");
   assert_int_equal(stats_of(rig).tasks_tiled, 3);
@@ -222,14 +233,11 @@ static void a_sweep_sees_the_small_sum_before_it(void **state) {
 /* The divisor might be zero, so the code may scatter, though each launch names one cell. */
 static void a_sum_into_a_quotients_cell_is_not_tiled(void **state) {
   (void)state;
-  tw_options options = options_of(MODE_ASYNC);
-  options.tile_bytes = 200;
-  options.disabled_passes = TW_PASS_FUSION;
-  rig rig = rig_open(options, "field a: i32[200]\nfield sums: i32[3]\n"
-                              "kernel main(step: i32, every: i32) {\n"
-                              "  parallel i in a { a[i] += 1 }\n"
-                              "  parallel i in a { sums[step // every] += a[i] }\n"
-                              "}");
+  rig rig = open_with_tiny_tiles("field a: i32[200]\nfield sums: i32[3]\n"
+                                 "kernel main(step: i32, every: i32) {\n"
+                                 "  parallel i in a { a[i] += 1 }\n"
+                                 "  parallel i in a { sums[step // every] += a[i] }\n"
+                                 "}");
   launch(rig, "main", ARGS(tw_arg_i32(7), tw_arg_i32(5)));
   expect_values(field_named(rig, "sums"), "0 200 0");
   assert_int_equal(stats_of(rig).tasks_tiled, 0);
@@ -239,18 +247,12 @@ static void a_sum_into_a_quotients_cell_is_not_tiled(void **state) {
 /* Its code is made for whole rows. */
 static void a_loop_of_many_short_rows_runs_in_strips(void **state) {
   (void)state;
-  tw_options options = options_of(MODE_ASYNC);
-  options.tile_bytes = 200;
-  options.disabled_passes = TW_PASS_FUSION;
-  rig rig = rig_open(options, "field a: i32[40, 30]\nfield total: i32\n"
-                              "program main() {\n"
-                              "  parallel i, j in a { a[i, j] += 2 }\n"
-                              "  parallel i, j in 1..40, 1..30 { total += a[i - 1, j - 1] }\n"
-                              "}");
-  char *explanation;
-  assert_ok(tw_module_explain(rig.module, "main", TW_FORMAT_TEXT, &explanation));
-  assert_contains(explanation, "in strips of");
-  tw_text_free(explanation);
+  rig rig = open_with_tiny_tiles("field a: i32[40, 30]\nfield total: i32\n"
+                                 "program main() {\n"
+                                 "  parallel i, j in a { a[i, j] += 2 }\n"
+                                 "  parallel i, j in 1..40, 1..30 { total += a[i - 1, j - 1] }\n"
+                                 "}");
+  expect_explained(rig, "in strips of");
   launch(rig, "main", NULL, 0);
   expect_values(field_named(rig, "a"), "2*1200");
   expect_values(field_named(rig, "total"), "2262");
@@ -261,17 +263,15 @@ static void a_loop_of_many_short_rows_runs_in_strips(void **state) {
 
 static uint64_t tiled_with_loops(const char *shape, const char *loops, const char *index, int tile_bytes,
                                  const char *note) {
-  char source[2048], *explanation;
+  char source[2048];
   snprintf(source, sizeof source,
            "field a: f32[%s]\nfield b: f32[%s]\n%s"
            "kernel step(to: f32[,], from: f32[,]) { %s { to[i, j] = from[%s, j] + from[i, j] + 1 } } }\n"
            "program main() { for k in 0..4 { step(b, a); step(a, b) } }",
            shape, shape, spellings, loops, index);
   rig rig = rig_open((tw_options){sizeof(tw_options), "cpu", .threads = 2, .tile_bytes = tile_bytes}, source);
-  assert_ok(tw_module_explain(rig.module, "main", TW_FORMAT_TEXT, &explanation));
+  expect_explained(rig, note);
   launch(rig, "main", NULL, 0);
-  assert_contains(explanation, note);
-  tw_text_free(explanation);
   tw_stats stats = stats_of(rig);
   assert_int_equal(stats.tasks_run, 8);
   assert_true(stats.compiles <= 1);

@@ -64,7 +64,7 @@ static void print_fixed_sweep(emitter *self, const ir_inst *sweep) {
   printer *printer = &self->vector.printer;
   int64_t lanes = lanes_of(self, sweep), length = fixed_length(sweep);
   int64_t head = self->has_masked_ends ? -(int64_t)sweep->args[0]->bits & (lanes - 1) : 0;
-  bool adds_vector = head < ((length - 1) & (lanes - 1)) + 1;
+  bool adds_vector = head <= (length - 1) % lanes;
   if (head > length || (adds_vector && length < MASKED_VECTORS_WORTH_ALIGNING * lanes)) head = 0;
   int64_t tail = (length - head) % lanes;
   print_line(printer, "%s %s = %s;", c_type(sweep->args[0]->type), c_name(printer, sweep),

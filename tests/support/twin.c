@@ -34,15 +34,18 @@ static void hear_interpreter(void *user, const ir_inst *inst, const ir_word *val
 }
 
 /* Before a sparse loop come the tasks for its lists. */
-static offloaded_task loop_task(twins *self, const ir_function *kernel, bool runs) {
+static offloaded_task loop_task(twins *self, const ir_function *kernel) {
+  bool is_sparse = false;
   field_binding *bindings = NEW_ARRAY(self->arena, field_binding, kernel->params.count);
   for (int k = 0; k < kernel->params.count; k++) {
     if (!kernel->params.items[k].is_field) continue;
-    ir_layout known = ir_static_layout(self->fields.items[kernel->params.items[k].global]);
+    const ir_placement *field = self->fields.items[kernel->params.items[k].global];
+    is_sparse |= field->is_sparse;
+    ir_layout known = ir_static_layout(field);
     bindings[k] = (field_binding){COPY_ARRAY(self->arena, ir_layout, &known, 1), k};
   }
   offloaded all = offload(self->arena, self->arena, kernel, bindings);
-  if (runs && all.tasks.count != 1) FAIL("%s has %d tasks", kernel->name, all.tasks.count);
+  if (!is_sparse && all.tasks.count != 1) FAIL("%s has %d tasks", kernel->name, all.tasks.count);
   return all.tasks.items[all.tasks.count - 1];
 }
 
@@ -122,7 +125,7 @@ void run_twins(arena *arena, const target *target, const char *source, filler *f
   code_store store = {.vector_bytes = target->vector_bytes};
   for (int k = 0; k < count; k++) {
     kernels[k] = ir_prepare(arena, module->kernels.items[k], IR_CONTRACT);
-    tasks[k] = loop_task(&self, kernels[k], target->runs);
+    tasks[k] = loop_task(&self, kernels[k]);
     codes[k] = &code_prepare(&store, arena, tasks[k].function)->task;
   }
   build(arena, target, &store, codes, count);

@@ -1,5 +1,6 @@
 /* Runs each kernel of a module twice, as generated code for a chosen vector width and in the interpreter, and requires
- * the same fields and the same kinds of fault. A kernel is one parallel loop, on the module's fields by name. */
+ * the same fields and the same kinds of fault. A kernel is one parallel loop, on the module's fields by name.
+ * One with sparse fields can only be compiled. */
 #ifndef TESTS_SUPPORT_TWIN_H
 #define TESTS_SUPPORT_TWIN_H
 
